@@ -1,0 +1,1 @@
+"""The fall sensor: everything that runs on the board."""

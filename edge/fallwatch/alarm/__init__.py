@@ -1,0 +1,1 @@
+"""Events and people's answers to incidents."""

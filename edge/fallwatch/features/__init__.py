@@ -1,0 +1,1 @@
+"""Blocks and frames to feature rows. Training calls this same code."""

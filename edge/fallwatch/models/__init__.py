@@ -1,0 +1,1 @@
+"""The bundle on disk and the models in it, at run time."""

@@ -1,0 +1,1 @@
+"""Float models to the tables and nets that the board runs."""

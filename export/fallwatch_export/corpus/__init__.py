@@ -1,0 +1,1 @@
+"""Labelled recordings and what is made from them."""
