@@ -11,7 +11,7 @@ import av
 from av.container import InputContainer
 from av.stream import Disposition, Stream
 
-from fallwatch.capture.signals import SENSES, Block, Frame, Sense
+from fallwatch.capture.signals import FRAME_RATE, SENSES, Block, Frame, Sense
 from fallwatch.capture.tracks import PictureTrack, SoundTrack, Timeline
 from fallwatch.errors import InputError
 
@@ -31,6 +31,7 @@ def read_media(
     source: str | os.PathLike[str],
     senses: Sequence[Sense] = SENSES,
     *,
+    frame_rate: float = FRAME_RATE,
     format: str | None = None,
     options: Mapping[str, str] | None = None,
     timeout: float | None = None,
@@ -45,10 +46,10 @@ def read_media(
     if url or format:
         # A camera's password, path or query may be its secret.
         shown = url[1] + url[2] if url else name
-        yield from _Source(name, shown, format, options, timeout).read(senses)
+        yield from _Source(name, shown, frame_rate, format, options, timeout).read(senses)
         return
     size = _size_of(Path(name), name)
-    recording = _Source(f"file:{name}", name, None, options, timeout, size)
+    recording = _Source(f"file:{name}", name, frame_rate, None, options, timeout, size)
     if size is None:
         yield from recording.read(senses)
         return
@@ -102,6 +103,7 @@ def _check_riff_size(path: Path, name: str, size: int) -> None:
 class _Source:
     address: str
     name: str
+    frame_rate: float = FRAME_RATE
     format: str | None = None
     options: Mapping[str, str] | None = None
     timeout: float | None = None
@@ -162,7 +164,7 @@ class _Source:
                 if index not in by_index:
                     continue
                 if index not in tracks:
-                    tracks[index] = _track(by_index[index], Timeline(origin or 0.0, jump))
+                    tracks[index] = self._track(by_index[index], Timeline(origin or 0.0, jump))
                 packets += 1
                 try:
                     for item in tracks[index].decode(packet):
@@ -187,6 +189,11 @@ class _Source:
         if damaged > max(2, DAMAGED_SHARE * packets):
             raise InputError(f"{self.name}: damaged: {damaged} of {packets} packets are unreadable")
 
+    def _track(self, stream: Stream, timeline: Timeline) -> SoundTrack | PictureTrack:
+        if isinstance(stream, av.VideoStream):
+            return PictureTrack(timeline, stream, self.frame_rate)
+        return SoundTrack(timeline)
+
 
 def _preference(stream: Stream) -> tuple[bool, bool]:
     return stream.codec_context is not None, bool(stream.disposition & Disposition.default)
@@ -200,9 +207,3 @@ def _origin(streams: list[Stream]) -> float | None:
         if stream.start_time is not None and stream.time_base
     ]
     return min(starts, default=None)
-
-
-def _track(stream: Stream, timeline: Timeline) -> SoundTrack | PictureTrack:
-    if isinstance(stream, av.VideoStream):
-        return PictureTrack(timeline, stream)
-    return SoundTrack(timeline)

@@ -10,7 +10,6 @@ from av.video.reformatter import VideoReformatter
 
 from fallwatch.capture.downmix import Downmix
 from fallwatch.capture.signals import (
-    FRAME_RATE,
     SAMPLE_RATE,
     Block,
     Frame,
@@ -108,7 +107,8 @@ class _SoundRun:
 class PictureTrack:
     """Gives each tick the frame nearest to it, and nothing to a tick that has none."""
 
-    def __init__(self, timeline: Timeline, stream: av.VideoStream) -> None:
+    def __init__(self, timeline: Timeline, stream: av.VideoStream, rate: float) -> None:
+        self._rate = rate
         self._timeline = timeline
         self._stream = stream
         self._period = float(1 / (stream.guessed_rate or USUAL_FRAME_RATE))
@@ -138,15 +138,15 @@ class PictureTrack:
         if packet.pts is None or self._phase is None or not packet.time_base:
             return False
         time = float(packet.pts * packet.time_base) - self._timeline.origin
-        position = time * FRAME_RATE - self._phase
+        position = time * self._rate - self._phase
         period = max(self._period, float((packet.duration or 0) * packet.time_base))
-        return abs(position - round(position)) > 0.6 * period * FRAME_RATE
+        return abs(position - round(position)) > 0.6 * period * self._rate
 
     def _choose(self, time: float, frame: av.VideoFrame) -> Iterator[Frame]:
         if self._phase is None:
             # Counting from the first frame keeps a jittery 10 fps from giving two frames one tick.
-            self._phase = time * FRAME_RATE - round(time * FRAME_RATE)
-        position = time * FRAME_RATE - self._phase
+            self._phase = time * self._rate - round(time * self._rate)
+        position = time * self._rate - self._phase
         tick = round(position)
         if self._early:
             early_position = self._early[0]
@@ -155,7 +155,7 @@ class PictureTrack:
                 yield self._frame(*self._early)
         if tick < self._next_tick:
             return
-        if position + self._period * FRAME_RATE / 2 < tick:
+        if position + self._period * self._rate / 2 < tick:
             self._early = position, frame  # the next frame may be nearer
         else:
             yield self._frame(position, frame)
@@ -163,7 +163,7 @@ class PictureTrack:
     def _frame(self, position: float, frame: av.VideoFrame) -> Frame:
         tick = round(position)
         self._next_tick, self._early = tick + 1, None
-        return Frame(tick / FRAME_RATE, self._picture(frame))
+        return Frame(tick / self._rate, self._picture(frame))
 
     def _picture(self, frame: av.VideoFrame) -> Picture:
         if self._size is None:

@@ -1,0 +1,53 @@
+PYTHON ?= python3
+VENV ?= .venv
+FALLWATCH_DATA ?= ../shared/data
+export FALLWATCH_DATA
+
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet
+SOURCES := pyproject.toml setup.py $(wildcard native/*.* native/api/*)
+TRAINING_SETS := falls fall-sounds household esc50 office-events
+
+.PHONY: demo test test-slow lint bench model native
+
+demo: $(VENV)/.plain
+	$(BIN)/fallwatch demo
+
+test: $(VENV)/.dev
+	$(BIN)/pytest $(PYTEST_ARGS)
+
+test-slow: $(VENV)/.dev
+	$(BIN)/pytest -m slow $(PYTEST_ARGS)
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+bench: $(VENV)/.dev
+	set -e; for script in benchmarks/bench_*.py; do \
+	  env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE OMP_NUM_THREADS=1 $(BIN)/python $$script; done
+
+model: $(VENV)/.dev
+	$(BIN)/fallwatch train $(TRAINING_SETS:%="$(FALLWATCH_DATA)/%/labels.csv") \
+	  --recipe home --out edge/fallwatch/shipped
+
+native: $(VENV)/.build
+	$(BIN)/python setup.py --quiet build_ext --inplace
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.build: | $(BIN)/python
+	$(INSTALL) "setuptools>=77" cffi
+	touch $@
+
+$(VENV)/.plain: $(SOURCES) | $(BIN)/python
+	$(INSTALL) --editable .
+	touch $@
+
+# The pin is the release that trained the shipped model. PyAudio builds only where PortAudio is.
+$(VENV)/.dev: $(SOURCES) | $(BIN)/python
+	$(INSTALL) --editable ".[train,dev]" torch==2.13.0
+	$(INSTALL) pyaudio >/dev/null 2>&1 || echo "No PortAudio here: the microphone tests will skip."
+	touch $@ $(VENV)/.plain

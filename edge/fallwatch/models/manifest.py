@@ -1,0 +1,39 @@
+"""What a bundle says about itself, in manifest.json."""
+
+from typing import Annotated, Any, Literal
+
+import msgspec
+
+from fallwatch.capture.signals import Sense
+from fallwatch.errors import InputError
+
+# Raise this when an older release would misread a bundle; keep reading the older formats.
+FORMAT_VERSION = 1
+
+# No folders and no leading dot, so that a name cannot lead out of the bundle.
+FileName = Annotated[str, msgspec.Meta(pattern=r"\A\w[\w.+-]{0,199}\.(npy|onnx|tflite)\Z")]
+
+
+class Manifest(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    format_version: int = FORMAT_VERSION
+    task: Literal["detect"] = "detect"
+    labels: tuple[str, ...]
+    fall_labels: tuple[str, ...]
+    streams: tuple[Sense, ...]
+
+    # The parts of the model, each with its feature settings and thresholds.
+
+    recipe: dict[str, Any] = {}
+    checksums: dict[FileName, str] = {}  # SHA-256 of each file; save_bundle fills it in
+    training_files: tuple[str, ...] = ()  # the start of each recording's SHA-256
+
+    def __post_init__(self) -> None:
+        for label in self.fall_labels:
+            if label not in self.labels:
+                raise ValueError(f"fall label {label!r} is not one of the labels")
+
+    def senses(self, only: Sense | None = None) -> tuple[Sense, ...]:
+        """The senses to read for this model, or just `only`."""
+        if only and only not in self.streams:
+            raise InputError(f"--only {only}: the model does not use {only}")
+        return (only,) if only else self.streams

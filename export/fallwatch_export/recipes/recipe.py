@@ -1,0 +1,48 @@
+"""A recipe says which parts a model has and how each is trained."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+from fallwatch.detect.events import FALL
+from fallwatch.errors import InputError
+
+from fallwatch_export.corpus.text import read_text
+
+LARGEST_FILE = 1 << 20
+NAMED_RECIPES = Path(__file__).parent
+
+
+class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    description: str = ""
+    seed: Annotated[int, msgspec.Meta(ge=0, lt=2**31)] = 0
+    fall_labels: tuple[str, ...] = (FALL,)
+
+    # One table for each part that the model is to have.
+
+    @property
+    def parts(self) -> dict[str, msgspec.Struct]:
+        fields = msgspec.structs.asdict(self)
+        return {name: part for name, part in fields.items() if isinstance(part, msgspec.Struct)}
+
+
+def recipe_names() -> list[str]:
+    return sorted(path.stem for path in NAMED_RECIPES.glob("*.toml"))
+
+
+def load_recipe(name_or_file: str | Path) -> Recipe:
+    named = name_or_file in recipe_names()
+    path = NAMED_RECIPES / f"{name_or_file}.toml" if named else Path(name_or_file)
+    if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on an overlong name)
+        raise InputError(f"{path}: no such file, and not one of {', '.join(recipe_names())}")
+    try:
+        recipe = msgspec.convert(tomllib.loads(read_text(path, LARGEST_FILE)), Recipe)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: {error}") from None
+    if not recipe.parts:
+        raise InputError(f"{path}: nothing to train; add a table such as [hearing] or [watching]")
+    return msgspec.structs.replace(
+        recipe, fall_labels=tuple(label.lower() for label in recipe.fall_labels)
+    )
