@@ -1,0 +1,80 @@
+"""Runs a bundle's ONNX or TFLite net on one thread, importing only the runtime that it needs."""
+
+import os
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fallwatch.models.tables import Tables
+
+Shapes = Mapping[str, tuple[int, ...]]
+Arrays = Mapping[str, NDArray[np.float32]]
+Runner = Callable[[Arrays], list[NDArray[np.float32]]]
+
+
+class Net:
+    """A net with named float32 inputs and outputs. `name` ends in `.onnx` or `.tflite`.
+
+    Loading runs it once on zeros, so a net that does not fit is refused before it is relied on.
+    """
+
+    def __init__(self, tables: Tables, name: str, inputs: Shapes, outputs: Shapes) -> None:
+        content = tables.net(name)
+        load = _load_tflite if name.endswith(".tflite") else _load_onnx
+        zeros = {key: np.zeros(shape, np.float32) for key, shape in inputs.items()}
+        try:
+            self._run = load(content, list(outputs))
+            results = self._run(zeros)
+        except ImportError as error:
+            tables.refuse(name, f"needs the package {error.name}, which is not installed")
+        except Exception as error:  # neither runtime's errors share a narrower base
+            tables.refuse(name, f"cannot be run: {' '.join(str(error).split())[:200]}")
+        for (key, shape), result in zip(outputs.items(), results, strict=True):
+            if result.shape != tuple(shape) or result.dtype != np.float32:
+                found = f"{result.dtype} {result.shape}"
+                tables.refuse(name, f"output {key} is {found}, not float32 {tuple(shape)}")
+            if not np.isfinite(result).all():
+                tables.refuse(name, f"output {key} holds a value that is not finite")
+
+    def run(self, inputs: Arrays) -> list[NDArray[np.float32]]:
+        """The outputs, in the order in which they were named."""
+        return self._run(inputs)
+
+
+def _load_onnx(content: bytes, outputs: list[str]) -> Runner:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read at import
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.log_severity_level = 4
+    session = onnxruntime.InferenceSession(
+        content, options, providers=["CPUExecutionProvider"], enable_fallback=0
+    )
+    return lambda inputs: session.run(outputs, inputs)
+
+
+def _load_tflite(content: bytes, outputs: list[str]) -> Runner:
+    from ai_edge_litert.interpreter import Interpreter
+
+    interpreter = Interpreter(model_content=content, num_threads=1)
+    interpreter.allocate_tensors()
+    taken = _tensor_indices(interpreter.get_input_details())
+    given = _tensor_indices(interpreter.get_output_details())
+
+    def run(inputs: Arrays) -> list[NDArray[np.float32]]:
+        if inputs.keys() != taken.keys():
+            raise ValueError(f"it takes {sorted(taken)}, not {sorted(inputs)}")
+        for key, array in inputs.items():
+            interpreter.set_tensor(taken[key], array)
+        interpreter.invoke()
+        return [interpreter.get_tensor(given[key]) for key in outputs]
+
+    return run
+
+
+def _tensor_indices(details: list[dict[str, Any]]) -> dict[str, int]:
+    return {tensor["name"]: tensor["index"] for tensor in details}
