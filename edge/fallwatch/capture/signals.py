@@ -1,17 +1,16 @@
 """What every source delivers, whatever the device or file."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fallwatch.senses import SENSES as SENSES
+from fallwatch.senses import Sense as Sense
+
 SAMPLE_RATE = 16_000
 FRAME_RATE = 10
 PICTURE_PIXELS = 160 * 120
-
-Sense = Literal["sound", "video"]
-SENSES: tuple[Sense, ...] = ("sound", "video")
 
 Samples = NDArray[np.float32]
 Picture = NDArray[np.uint8]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from fallwatch.capture.signals import Sense
+from fallwatch.senses import Sense
 
 FALL = "fall"
 # Sounded like a fall, but too faintly to trust, or while the camera saw none.

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from fallwatch.capture.signals import Sense
+from fallwatch.detect.watching import WatchingSpec
 from fallwatch.errors import InputError
 
 # Raise this when an older release would misread a bundle; keep reading the older formats.
@@ -22,6 +23,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     streams: tuple[Sense, ...]
 
     # The parts of the model, each with its feature settings and thresholds.
+    watching: WatchingSpec | None = None
 
     recipe: dict[str, Any] = {}
     checksums: dict[FileName, str] = {}  # SHA-256 of each file; save_bundle fills it in

@@ -10,6 +10,7 @@ from fallwatch.detect.events import FALL
 from fallwatch.errors import InputError
 
 from fallwatch_export.corpus.text import read_text
+from fallwatch_export.recipes.watching import WatchingRecipe
 
 LARGEST_FILE = 1 << 20
 NAMED_RECIPES = Path(__file__).parent
@@ -21,6 +22,7 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     fall_labels: tuple[str, ...] = (FALL,)
 
     # One table for each part that the model is to have.
+    watching: WatchingRecipe | None = None
 
     @property
     def parts(self) -> dict[str, msgspec.Struct]:

@@ -18,11 +18,13 @@ from fallwatch.models.tables import Files, nest
 
 import fallwatch_export.convert
 import fallwatch_export.corpus
+import fallwatch_export.simulate
 import fallwatch_export.train
 from fallwatch_export.corpus.cache import cached
 from fallwatch_export.corpus.labels import Clip
 from fallwatch_export.corpus.recordings import check_recordings, fingerprint
 from fallwatch_export.recipes.recipe import Recipe
+from fallwatch_export.train.watching import train_watching
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +36,7 @@ class Trainer(NamedTuple):
 
 TRAINERS: dict[str, Trainer] = {
     # By the part's name in the recipe and the manifest.
+    "watching": Trainer(train_watching, ("video",)),
 }
 
 
@@ -75,6 +78,7 @@ def train_bundle(recipe: Recipe, clips: Sequence[Clip]) -> tuple[Manifest, Files
     fallwatch.models,
     fallwatch_export.convert,
     fallwatch_export.corpus,
+    fallwatch_export.simulate,
     fallwatch_export.train,
 )
 def _train_part(name: str, recipe: Any, clips: Sequence[Clip], seed: int) -> tuple[Any, Files]:

@@ -1,0 +1,57 @@
+"""What the net has made of one track over the last moments."""
+
+import math
+from collections import deque
+
+from fallwatch.features.tracks import Glimpse, Track
+from fallwatch.models.body_net import BodyNet, Stance
+
+STANCE_RATE = 0.35
+SURE = 0.6
+LONGEST_FALL_TICKS = 30
+
+
+class Body:
+    def __init__(self, track: Track, net: BodyNet, index: int, span: int) -> None:
+        self.track = track
+        self.stance: Stance | None = None  # None while the net is unsure
+        self.stance_since = index
+        self.stances = [1 / len(Stance)] * len(Stance)
+        self.seen_at = index
+        self.off_floor_at: int | None = None  # when last surely a person, and not on the floor
+        self.has_fallen = False  # until the odds of a fall have sunk again
+        self._net = net
+        self._memory = net.blank_memory()
+        self._span = span
+        self._odds: deque[tuple[int, float]] = deque(maxlen=span)
+
+    def look(self, glimpse: Glimpse, index: int) -> None:
+        odds, stances, self._memory = self._net.read(glimpse, self._memory)
+        rate = 1 - (1 - STANCE_RATE) ** max(index - self.seen_at, 1)
+        pairs = zip(self.stances, stances, strict=True)
+        self.stances = [old + rate * (new - old) for old, new in pairs]
+        self.seen_at = index
+        self._odds.append((index, odds))
+        best = max(self.stances)
+        stance = Stance(self.stances.index(best)) if best > SURE else None
+        if stance is not self.stance:
+            self.stance, self.stance_since = stance, index
+        if stance in (Stance.UPRIGHT, Stance.LOW, Stance.RESTING):
+            self.off_floor_at = index
+
+    def fall_odds(self, ticks: int | None = None) -> float:
+        """The mean log odds over the looks that cover the last `ticks`; by default, the span."""
+        looks = []
+        for index, odds in reversed(self._odds):
+            looks.append(odds)
+            if self.seen_at - index >= (ticks or self._span) - 1:
+                return sum(looks) / len(looks)
+        return -math.inf
+
+    def ticks_in(self, stance: Stance) -> int:
+        """How long it has surely been in this stance; 0 if it is not."""
+        return self.seen_at - self.stance_since + 1 if self.stance is stance else 0
+
+    @property
+    def descent_began(self) -> int:
+        return max(self.off_floor_at or 0, self.seen_at - LONGEST_FALL_TICKS + 5) - 5

@@ -1,0 +1,47 @@
+"""The pixels that a body covers where it lies, and what they showed before."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from fallwatch.features.scene import Scene
+from fallwatch.features.tracks import Track
+
+FAINTEST = 8  # grey levels
+FEWEST_PIXELS = 30
+ALIKE = 0.35  # of the difference between the body and what it hides
+
+
+class Imprint:
+    """Tells a person who is still there, or hidden by a visitor, from one who has left."""
+
+    def __init__(self, scene: Scene, track: Track) -> None:
+        reach = 0.6 * track.size
+        top, left = (max(round(centre - reach), 0) for centre in (track.y, track.x))
+        self._window = np.s_[top : round(track.y + reach), left : round(track.x + reach)]
+        now, before = scene.current[self._window], scene.background[self._window]
+        # Where the person came from differs from the background too, but has lost detail.
+        self._mask = (abs(now - before) > FAINTEST + 2 * scene.noise) & (
+            _detail(now) > _detail(before)
+        )
+        self._body, self._floor = now[self._mask], before[self._mask]
+        self._brightness = scene.brightness
+        rows, columns = np.nonzero(self._mask)
+        self.is_clear = len(rows) >= FEWEST_PIXELS
+        x, y = track.x, track.y
+        if self.is_clear:
+            x, y = left + float(np.median(columns)), top + float(np.median(rows))
+        self.centre = x / scene.shape[1], y / scene.shape[0]
+
+    def shares(self, scene: Scene) -> tuple[float, float]:
+        """How much of the place shows the body as it lay, and how much the floor under it."""
+        if not self.is_clear:
+            return 0.0, 0.0
+        now = scene.current[self._window][self._mask] * (self._brightness / scene.brightness)
+        allowed = ALIKE * abs(self._body - self._floor)
+        body, floor = (float(np.mean(abs(now - was) < allowed)) for was in (self._body, self._floor))
+        return body, floor
+
+
+def _detail(picture: NDArray[np.float32]) -> NDArray[np.float32]:
+    return np.asarray(cv2.blur(abs(cv2.Laplacian(picture, cv2.CV_32F)), (9, 9)), np.float32)

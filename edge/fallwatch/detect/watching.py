@@ -1,0 +1,178 @@
+"""The part that watches: falls, and whether someone is on the floor."""
+
+import math
+from collections.abc import Sequence
+from typing import Annotated
+
+import msgspec
+
+from fallwatch.capture.signals import FRAME_RATE, Picture, Sense
+from fallwatch.detect.body import Body
+from fallwatch.detect.clock import Tick
+from fallwatch.detect.events import FALL, GOT_UP, ON_FLOOR, Event, Posture
+from fallwatch.detect.floor import Lying
+from fallwatch.detect.imprint import Imprint
+from fallwatch.detect.view import View
+from fallwatch.detect.zones import Zone
+from fallwatch.features.tracks import Track, Tracker
+from fallwatch.models.body_net import BodyNet, Stance
+from fallwatch.models.tables import Tables
+
+FLOOR_TICKS = 15  # surely on the floor for this long before it is reported
+LAST_LOOK_TICKS = 2  # what a recording that ends is decided on
+REARM_ODDS = -2.0
+GAP_TICKS = 8
+AFTER_GAP_TICKS = 10 * FRAME_RATE
+POSTURES = {Stance.UPRIGHT: Posture.UPRIGHT, Stance.LOW: Posture.LOW, Stance.RESTING: Posture.LOW}
+
+
+class WatchingSpec(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    memory_width: Annotated[int, msgspec.Meta(ge=1, le=4096)]
+    fall_threshold: Annotated[float, msgspec.Meta(gt=0, lt=1)]
+    decide_ticks: Annotated[int, msgspec.Meta(ge=1, le=30)]
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return FALL, ON_FLOOR, GOT_UP
+
+    @property
+    def senses(self) -> tuple[Sense, ...]:
+        return ("video",)
+
+
+class Watching:
+    def __init__(self, spec: WatchingSpec, tables: Tables, zones: Sequence[Zone] = ()) -> None:
+        self._spec = spec
+        self._net = BodyNet(tables, spec.memory_width)
+        self._threshold = math.log(spec.fall_threshold / (1 - spec.fall_threshold))
+        self._zones = zones
+        self._view = View()
+        self._tracker: Tracker | None = None
+        self._bodies: dict[Track, Body] = {}
+        self._lying: list[Lying] = []
+        self._index = 0
+        self._gap: range | None = None  # the last gap in the pictures, if someone was up before it
+        self.heard_odds = 0.0  # added to the log odds of a fall
+        self.person_moved_at: int | None = None
+
+    @property
+    def view_changed(self) -> bool:
+        return self._view.changed
+
+    @property
+    def posture(self) -> Posture:
+        if any(lying.is_down for lying in self._lying):
+            return Posture.ON_FLOOR
+        people = [body for body in self._bodies.values() if body.stance is not Stance.NOBODY]
+        latest = max(people, key=lambda body: body.track.moved_at, default=None)
+        if latest is None or latest.stance is None:
+            return Posture.UNKNOWN
+        return POSTURES.get(latest.stance, Posture.UNKNOWN)
+
+    def step(self, tick: Tick) -> list[Event]:
+        index = self._index = tick.index
+        if tick.picture is None:
+            return []
+        tracker = self._tracker_for(tick.picture)
+        last_look = tracker.looked_at
+        glimpses = tracker.push(index, tick.picture)
+        if index - last_look > GAP_TICKS and self.posture in (Posture.UPRIGHT, Posture.LOW):
+            self._gap = range(last_look, index)
+        events = []
+        for glimpse in glimpses:
+            track = glimpse.track
+            if track not in self._bodies:
+                self._bodies = {t: b for t, b in self._bodies.items() if t in tracker.tracks}
+                self._bodies[track] = Body(track, self._net, index, self._spec.decide_ticks)
+            body = self._bodies[track]
+            body.look(glimpse, index)
+            if track.moved_at == index and body.stance not in (None, Stance.NOBODY):
+                self.person_moved_at = index
+            events += self._judge_fall(tracker, body, body.fall_odds())
+            if body.ticks_in(Stance.FLOOR) >= FLOOR_TICKS:
+                events += self._note_lying(tracker, body)
+        return events + self._follow_lying(tracker)
+
+    def finish(self) -> list[Event]:
+        events: list[Event] = []
+        for body in self._bodies.values():
+            if self._tracker is not None and self._index - body.seen_at <= GAP_TICKS:
+                events += self._judge_fall(self._tracker, body, body.fall_odds(LAST_LOOK_TICKS))
+                if body.stance is Stance.FLOOR:
+                    events += self._note_lying(self._tracker, body)
+        return events
+
+    def _tracker_for(self, picture: Picture) -> Tracker:
+        suspended = self.view_changed
+        self._view.push(self._index, picture)
+        if self._tracker is None or self._tracker.scene.shape != picture.shape:
+            self._tracker = Tracker(picture.shape)
+            self._bodies, self._lying = {}, []
+        elif suspended == self.view_changed:
+            return self._tracker
+        self._tracker.scene.ignore(self._zones_of("ignore"))
+        return self._tracker
+
+    def _zones_of(self, kind: str) -> list[Zone]:
+        return [] if self.view_changed else [zone for zone in self._zones if zone.kind == kind]
+
+    def _is_resting(self, imprint: Imprint) -> bool:
+        return any(zone.contains(*imprint.centre) for zone in self._zones_of("rest"))
+
+    def _judge_fall(self, tracker: Tracker, body: Body, seen_odds: float) -> list[Event]:
+        odds = seen_odds + self.heard_odds
+        if body.has_fallen or odds < self._threshold:
+            body.has_fallen &= odds > self._threshold + REARM_ODDS
+            return []
+        if self._is_resting(Imprint(tracker.scene, body.track)):
+            return []
+        body.has_fallen, self._gap = True, None
+        sensed: tuple[Sense, ...] = ("sound", "video") if self.heard_odds > 0 else ("video",)
+        return [self._event(FALL, body.descent_began, 1 / (1 + math.exp(-odds)), sensed)]
+
+    def _note_lying(self, tracker: Tracker, body: Body) -> list[Event]:
+        if any(lying.body is body and lying.is_down for lying in self._lying):
+            return []
+        imprint = Imprint(tracker.scene, body.track)
+        if self._is_resting(imprint):
+            return []
+        # A second track on the same person is not news.
+        known = any(lying.is_down and _near(lying.body.track, body.track) for lying in self._lying)
+        self._lying = [lying for lying in self._lying if lying.body is not body]
+        self._lying.append(Lying(body, imprint, self._index))
+        if known:
+            return []
+        score = body.stances[Stance.FLOOR]
+        events = [self._event(ON_FLOOR, body.stance_since, score)]
+        if self._gap is not None and self._was_hidden(body, self._gap):
+            events.insert(0, self._event(FALL, self._gap.start, score))
+            body.has_fallen, self._gap = True, None
+        return events
+
+    def _was_hidden(self, body: Body, gap: range) -> bool:
+        """Whether the way down was in the gap: the body has not been seen up since."""
+        seen_up = body.off_floor_at is not None and body.off_floor_at > gap.stop + FLOOR_TICKS
+        return self._index - gap.stop <= AFTER_GAP_TICKS and not seen_up
+
+    def _follow_lying(self, tracker: Tracker) -> list[Event]:
+        for lying in self._lying:
+            lying.update(tracker.scene, self._bodies.values(), self._index)
+        risen = next((lying for lying in self._lying if lying.has_risen), None)
+        self._lying = [lying for lying in self._lying if not lying.is_over]
+        if risen is None:
+            return []
+        here = risen.body.track
+        self._lying = [lying for lying in self._lying if not _near(lying.body.track, here)]
+        if self.posture is Posture.ON_FLOOR:  # someone else is still down
+            return []
+        return [self._event(GOT_UP, risen.down_at, risen.body.stances[Stance.UPRIGHT])]
+
+    def _event(
+        self, label: str, start: int, score: float, sensed: tuple[Sense, ...] = ("video",)
+    ) -> Event:
+        now = (self._index + 1) / FRAME_RATE
+        return Event(max(start, 0) / FRAME_RATE, now, label, score, now, sensed)
+
+
+def _near(a: Track, b: Track) -> bool:
+    return max(abs(a.x - b.x), abs(a.y - b.y)) < max(a.size, b.size)

@@ -1,0 +1,86 @@
+"""What a home does to video that a data set does not: poor light, odd views, lost frames."""
+
+import functools
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+Pictures = NDArray[np.uint8]  # (ticks, height, width)
+
+
+def reframed(pictures: Pictures, zoom: float, degrees: float, shift: tuple[float, float]) -> Pictures:
+    height, width = pictures.shape[1:]
+    move = cv2.getRotationMatrix2D((width / 2, height / 2), degrees, zoom)
+    move[:, 2] += shift
+    moved = [cv2.warpAffine(p, move, (width, height), borderValue=[128]) for p in pictures]
+    return np.array(moved, np.uint8).reshape(pictures.shape)
+
+
+def hidden(pictures: Pictures, left: float, top: float, right: float) -> Pictures:
+    """As if furniture stood from `top` to the bottom edge; fractions of the picture."""
+    height, width = pictures.shape[1:]
+    place = np.s_[..., round(top * height) :, round(left * width) : round(right * width)]
+    covered = pictures.copy()
+    covered[place] = pictures[0, ::-1][place]
+    return covered
+
+
+def lit(
+    pictures: Pictures, gain: NDArray[np.float32] | float, noise: float, rng: np.random.Generator
+) -> Pictures:
+    grain = _grain(pictures.shape[1:])
+    levels = pictures * np.float32(gain)
+    levels += noise * grain[(np.arange(len(pictures)) + rng.integers(len(grain))) % len(grain)]
+    return np.clip(levels + 0.5, 0, 255, out=levels).astype(np.uint8)
+
+
+def dark(pictures: Pictures, rng: np.random.Generator) -> Pictures:
+    """A night picture: a quarter of the light, and noise of four grey levels."""
+    return lit(pictures, 0.25, 4, rng)
+
+
+@functools.cache
+def _grain(shape: tuple[int, ...]) -> NDArray[np.float32]:
+    return np.random.default_rng(0).standard_normal((97, *shape), np.float32)
+
+
+def lamp(pictures: Pictures, tick: int, rng: np.random.Generator) -> NDArray[np.float32]:
+    """The gain of each pixel when an uneven light is switched on or off at `tick`."""
+    height, width = pictures.shape[1:]
+    glow = rng.normal(rng.normal(0, 0.4), 0.3 * rng.random(), (3, 4)).astype(np.float32)
+    glow = np.exp(cv2.resize(glow, (width, height), interpolation=cv2.INTER_CUBIC))
+    switched = np.clip((np.arange(len(pictures)) - tick + 1) / rng.choice([1, 1, 3, 10]), 0, 1)
+    return (1 + switched[:, None, None].astype(np.float32) * (glow - 1)).astype(np.float32)
+
+
+def bumped(pictures: Pictures, tick: int, rng: np.random.Generator) -> Pictures:
+    """The camera is knocked at `tick`, swings, and settles a little to one side."""
+    shaken, jolt = pictures.copy(), rng.normal(0, rng.uniform(0.5, 8), 2)
+    ticks, stays = rng.integers(1, 10), rng.choice([0, 1])
+    for step in range(len(pictures) - tick):
+        swing = np.exp(-3 * (step + 1) / ticks)
+        across, down = jolt * (stays * (1 - swing) + swing * np.sin(2 * step))
+        move = np.array([[1, 0, across], [0, 1, down]])
+        size = pictures.shape[:0:-1]
+        shaken[tick + step] = cv2.warpAffine(
+            pictures[tick + step], move, size, borderMode=cv2.BORDER_REPLICATE
+        )
+    return shaken
+
+
+def at_random(pictures: Pictures, rng: np.random.Generator) -> dict[int, NDArray[np.uint8]]:
+    """The pictures that get through, by tick."""
+    count = len(pictures)
+    if rng.random() < 0.07:
+        pictures = bumped(pictures, int(rng.integers(count)), rng)
+    gain = lamp(pictures, int(rng.integers(count)), rng) if rng.random() < 0.15 else np.float32(1)
+    if rng.random() < 0.2:
+        pictures = lit(pictures, gain * rng.uniform(0.2, 0.6), rng.uniform(1, 5), rng)
+    else:
+        pictures = lit(pictures, gain, 3 * rng.random() ** 2, rng)
+    arrives = np.arange(count) % rng.choice([1, 2, 3, 5], p=[0.8, 0.12, 0.04, 0.04]) == 0
+    if rng.random() < 0.12:
+        lost = rng.integers(count)
+        arrives[lost + 1 : lost + rng.integers(3, 35)] = False
+    return {int(tick): pictures[tick] for tick in np.flatnonzero(arrives)}

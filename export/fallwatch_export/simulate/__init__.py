@@ -1,0 +1,1 @@
+"""Simulated rooms and people: the falls, cameras and distractions that recordings lack."""

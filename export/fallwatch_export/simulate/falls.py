@@ -1,0 +1,113 @@
+"""Ways of falling, quick and slow."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from fallwatch.models.body_net import Stance
+from fallwatch_export.simulate import daily
+from fallwatch_export.simulate.actor import Actor, Fall
+from fallwatch_export.simulate.body import Axis, pose
+
+
+@contextmanager
+def _falling(actor: Actor) -> Iterator[None]:
+    start = actor.tick
+    yield
+    actor.falls.append(Fall(start, actor.tick))
+    jolted = actor.now.copy()
+    jolted[Axis.LEFT_HIP : Axis.LEFT_ARM] += actor.rng.uniform(0, 35)
+    settled = actor.now.copy()
+    actor.move(jolted, Stance.FLOOR, 0.3)
+    actor.move(settled, Stance.FLOOR, actor.between(0.3, 1))
+
+
+def _slowness(actor: Actor) -> float:
+    return actor.between(1.3, 2.2) if actor.chance(0.25) else actor.between(0.8, 1.3)
+
+
+def _keel_over(actor: Actor, seconds: float, reach: float, backwards: bool = True) -> None:
+    """From any pose to lying, `reach` metres away in a random direction."""
+    bearing = actor.rng.uniform(-math.pi, math.pi) * (1 if backwards else 0.55)
+    forward, side = math.cos(bearing), math.sin(bearing)
+    if abs(forward) > abs(side):
+        twist = actor.rng.normal(0, 35)
+        shape = daily.lying(actor, pitch=math.copysign(88, forward), twist=twist)
+    else:
+        shape = daily.lying(actor, roll=math.copysign(86, side), twist=actor.rng.normal(0, 40))
+    turn = actor.rng.normal(0, 20)
+    actor.move(shape, Stance.FLOOR, seconds, reach * forward, reach * side, turn, dropping=True)
+
+
+def topple(actor: Actor) -> None:
+    if actor.chance(0.3):
+        stagger = pose(20, 25, 40, pitch=actor.rng.normal(8, 10), arms_apart=35)
+        actor.move(stagger, Stance.UPRIGHT, actor.between(0.3, 1), *actor.rng.normal(0, 0.25, 2))
+    with _falling(actor):
+        _keel_over(actor, _slowness(actor), actor.rng.uniform(0.3, 1))
+
+
+def crumple(actor: Actor) -> None:
+    slowness = _slowness(actor)
+    shape = (daily.KNEEL, daily.SQUAT, daily.ALL_FOURS, daily.ONE_KNEE)[actor.rng.integers(4)]
+    with _falling(actor):
+        actor.move(shape, Stance.LOW, 0.65 * slowness, actor.rng.uniform(0, 0.4), dropping=True)
+        reach = actor.rng.uniform(0.1, 0.5)
+        _keel_over(actor, 0.6 * slowness, reach, backwards=shape is not daily.ALL_FOURS)
+
+
+def land_seated(actor: Actor) -> None:
+    slowness = _slowness(actor)
+    with _falling(actor):
+        back = -actor.rng.uniform(0.2, 0.7)
+        actor.move(daily.FLOOR_SIT, Stance.FLOOR, 0.8 * slowness, back, dropping=True)
+        if actor.chance(0.7):
+            actor.move(daily.lying(actor, pitch=-88), Stance.FLOOR, 0.5 * slowness, -0.1)
+
+
+def overbalance(actor: Actor) -> None:
+    actor.move(pose(85, 30, 90, pitch=65, stoop=25), Stance.LOW, actor.between(0.7, 2))
+    actor.wait(actor.between(0.1, 2))
+    with _falling(actor):
+        _keel_over(actor, 0.8 * _slowness(actor), actor.rng.uniform(0.3, 0.7))
+
+
+def leave_chair(actor: Actor) -> None:
+    daily.sit_down(actor, bed=actor.chance(0.3))
+    actor.wait(actor.between(1, 9))
+    if actor.chance(0.4):
+        actor.move(pose(70, 55, 40, pitch=35, stoop=15), Stance.LOW, actor.between(0.6, 2), 0.25)
+    with _falling(actor):
+        _keel_over(actor, _slowness(actor), actor.rng.uniform(0.5, 0.9), backwards=False)
+
+
+def slide_off_seat(actor: Actor) -> None:
+    height = daily.sit_down(actor, bed=actor.chance(0.5))
+    actor.wait(actor.between(1, 9))
+    actor.move(pose(35, 50, pitch=-40, support=height), Stance.LOW, actor.between(0.7, 3), 0.2)
+    with _falling(actor):
+        seconds = actor.between(0.6, 3)
+        actor.move(daily.FLOOR_SIT, Stance.FLOOR, seconds, 0.3, dropping=actor.chance(0.6))
+        if actor.chance(0.5):
+            shape = daily.lying(actor, roll=actor.rng.choice([-85, 85]))
+            actor.move(shape, Stance.FLOOR, actor.between(0.6, 2), 0.2, dropping=True)
+
+
+def roll_off_bed(actor: Actor) -> None:
+    daily.lie_on_bed(actor)
+    actor.wait(actor.between(1, 9))
+    edge = math.radians(actor.furniture[-1].heading - actor.now[Axis.HEADING])
+    forward, side = 0.45 * math.cos(edge), 0.45 * math.sin(edge)
+    rolled = actor.now.copy()
+    rolled[Axis.TWIST] += actor.rng.normal(0, 50)
+    actor.move(rolled, Stance.RESTING, actor.between(0.6, 2.5), forward, side)
+    rolled[Axis.SUPPORT] = 0
+    rolled[Axis.TWIST] += actor.rng.normal(0, 50)
+    with _falling(actor):
+        actor.move(rolled, Stance.FLOOR, actor.between(0.5, 1.4), forward, side, dropping=True)
+
+
+FALLS = (
+    *(topple, topple, topple, crumple, crumple, land_seated, overbalance),
+    *(leave_chair, leave_chair, slide_off_seat, slide_off_seat, roll_off_bed),
+)
