@@ -1,8 +1,10 @@
 """The `fallwatch` command. Commands import what they need when they run, so that help is quick."""
 
 import functools
+import os
 import pkgutil
 import sys
+from pathlib import Path
 
 import click
 
@@ -13,6 +15,10 @@ COMMANDS = {
 }
 # The workstation's commands register here, so that the board's code never names them.
 ENTRY_POINT_GROUP = "fallwatch.commands"
+
+only_option = click.option(
+    "--only", type=click.Choice(["sound", "video"]), help="Use one sense alone."
+)
 
 
 class _Commands(click.Group):
@@ -37,7 +43,22 @@ def cli() -> None:
     """A home fall sensor that listens and watches, and keeps calling until someone answers."""
 
 
-def complain(error: InputError) -> None:
+def check_output(path: Path, suffix: str) -> None:
+    """Runs before the long work. The suffix guards a recording named here by mistake."""
+    if path.suffix.lower() != suffix:
+        raise InputError(f"{path}: the name must end in {suffix}")
+    if not os.access(path.parent, os.W_OK):
+        raise InputError(f"{path}: {path.parent} is not a folder that can be written")
+
+
+def write_output(path: Path, content: bytes) -> None:
+    try:
+        path.write_bytes(content)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+
+
+def complain(error: InputError | str) -> None:
     """Prints one line on stderr, whatever characters the user's input put in the message."""
     line = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(error))
     click.echo(f"fallwatch: {line}", err=True)

@@ -1,0 +1,112 @@
+"""Where a model goes wrong: what it confuses, what a stricter threshold costs, its worst errors."""
+
+import itertools
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from fallwatch.detect.events import FALL, Event
+
+from fallwatch_export.corpus.labels import Span
+from fallwatch_export.evaluate.metrics import Tally, aed_tally, coincide, count_falls
+from fallwatch_export.evaluate.scores import Outcome, Scorer, score_falls
+
+NOTHING = ""
+THRESHOLDS = 30
+
+
+def confusions(outcomes: Sequence[Outcome], scorer: Scorer) -> Counter[tuple[str, str]]:
+    """Counts of (labelled, emitted), paired by AED-ACC's rule; NOTHING where one is lacking.
+
+    A label that the model does not know appears only where it drew an event.
+    """
+    counts: Counter[tuple[str, str]] = Counter()
+    for outcome in outcomes:
+        spans, classes = outcome.clip.spans, scorer.classes(outcome.clip)
+        events = [event for event in outcome.events if event.label in classes]
+        hits = coincide(spans, events)
+        for span, row in zip(spans, hits, strict=True):
+            heard = {events[i].label for i in np.flatnonzero(row)}
+            if span.label in heard:
+                counts[span.label, span.label] += 1
+            elif span.label in classes and not heard:
+                counts[span.label, NOTHING] += 1
+        for event, column in zip(events, hits.T, strict=True):
+            under = [spans[i].label for i in np.flatnonzero(column)]
+            if event.label not in under:
+                counts[under[0] if under else NOTHING, event.label] += 1
+    return counts
+
+
+@dataclass(frozen=True)
+class OperatingPoint:
+    threshold: float
+    false_per_hour: float
+    missed_share: float
+
+
+def trade_off(outcomes: Sequence[Outcome], scorer: Scorer, falls: bool) -> list[OperatingPoint]:
+    """From the model's own threshold upwards, for falls or for every scored class together."""
+    scores = [
+        event.score
+        for outcome in outcomes
+        for event in outcome.events
+        if (event.label == FALL if falls else event.label in scorer.classes(outcome.clip))
+    ]
+    if not scores:
+        return []
+    points = []
+    for threshold in np.unique(np.quantile(scores, np.linspace(0, 1, THRESHOLDS), method="lower")):
+        kept = [
+            replace(o, events=tuple(e for e in o.events if e.score >= threshold)) for o in outcomes
+        ]
+        if falls:
+            counted = score_falls(kept)
+            labelled, found, false, hours = (
+                counted.labelled,
+                counted.found,
+                counted.false,
+                counted.hours,
+            )
+        else:
+            tally = sum(
+                (aed_tally(o.clip.spans, o.events, scorer.classes(o.clip)) for o in kept), Tally()
+            )
+            labelled, found, false = tally.labelled, tally.found, tally.emitted - tally.correct
+            hours = sum(outcome.seconds for outcome in outcomes) / 3600
+        if labelled and hours:
+            points.append(OperatingPoint(float(threshold), false / hours, 1 - found / labelled))
+    return points
+
+
+@dataclass(frozen=True)
+class Mistake:
+    outcome: Outcome
+    subject: Span | Event  # a span that was missed, or an event that was false
+
+
+def worst_mistakes(outcomes: Sequence[Outcome], scorer: Scorer, count: int) -> list[Mistake]:
+    """Misses and false events in turn: falls first, and the surest false events first."""
+    mistakes = [Mistake(o, subject) for o in outcomes for subject in _errors(o, scorer)]
+    ranked: list[Mistake] = []
+    for falls in (True, False):
+        kind = [m for m in mistakes if (m.subject.label == FALL) == falls]
+        missed = [m for m in kind if isinstance(m.subject, Span)]
+        false = [m for m in kind if isinstance(m.subject, Event)]
+        false.sort(key=lambda m: -getattr(m.subject, "score", 0))
+        ranked += [m for pair in itertools.zip_longest(missed, false) for m in pair if m]
+    return ranked[:count]
+
+
+def _errors(outcome: Outcome, scorer: Scorer) -> Iterator[Span | Event]:
+    falls = count_falls(outcome.clip.spans, outcome.events)
+    yield from falls.missed
+    yield from falls.false
+    for label in sorted(scorer.classes(outcome.clip) - {FALL}):
+        spans = [span for span in outcome.clip.spans if span.label == label]
+        events = [event for event in outcome.events if event.label == label]
+        if spans or events:
+            hits = coincide(spans, events)
+            yield from itertools.compress(spans, ~hits.any(axis=1))
+            yield from itertools.compress(events, ~hits.any(axis=0))

@@ -1,0 +1,101 @@
+"""Runs labelled recordings through a bundle with the board's own code."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import joblib
+from fallwatch.capture.files import read_media
+from fallwatch.capture.signals import FRAME_RATE, SAMPLE_RATE, Block, Frame, Sense
+from fallwatch.capture.tail import with_tail
+from fallwatch.detect.detector import Detector, detect_events
+from fallwatch.detect.events import FALL, Event
+from fallwatch.detect.zones import Zone
+from fallwatch.errors import InputError
+from fallwatch.models.bundle import Bundle, load_bundle
+from tqdm import tqdm
+
+from fallwatch_export.corpus.labels import Clip
+from fallwatch_export.corpus.recordings import check_recordings
+from fallwatch_export.evaluate.scores import Outcome
+
+CLIPS_PER_JOB = 16
+# With fewer than this, starting more processes takes longer than it saves.
+CLIPS_WORTH_SHARING = 100
+
+
+@dataclass(frozen=True)
+class Conditions:
+    """The same for every clip."""
+
+    only: Sense | None = None
+    tail: float = 0.0
+    zones: tuple[Zone, ...] = ()
+
+
+@dataclass
+class Run:
+    outcomes: list[Outcome] = field(default_factory=list)
+    claimed: set[str] = field(default_factory=set)  # the labels that the model can emit
+    skipped: list[Clip] = field(default_factory=list)  # they lack every sense in use
+    unreadable: list[str] = field(default_factory=list)
+    seen_in_training: int = 0
+
+    def extend(self, other: "Run") -> None:
+        self.outcomes += other.outcomes
+        self.claimed |= other.claimed
+        self.skipped += other.skipped
+        self.unreadable += other.unreadable
+
+
+def run_clips(model: Path, clips: Sequence[Clip], conditions: Conditions, jobs: int = 1) -> Run:
+    """`jobs` is joblib's: -1 for every core."""
+    batches = [clips[i : i + CLIPS_PER_JOB] for i in range(0, len(clips), CLIPS_PER_JOB)]
+    parallel = joblib.Parallel(
+        jobs if len(clips) >= CLIPS_WORTH_SHARING else 1, return_as="generator"
+    )
+    results = parallel(joblib.delayed(_run_batch)(model, batch, conditions) for batch in batches)
+    run = Run()
+    with tqdm(desc="testing", total=len(clips), unit="clip", disable=None, leave=False) as bar:
+        for batch, result in zip(batches, results, strict=True):
+            run.extend(result)
+            bar.update(len(batch))
+    return run
+
+
+def _run_batch(model: Path, clips: Sequence[Clip], conditions: Conditions) -> Run:
+    bundle = load_bundle(model)
+    senses = bundle.manifest.senses(conditions.only)
+    Detector(bundle, senses)  # a fault of the model's must not be blamed on each clip
+    run = Run(claimed={_name(bundle, label) for label in bundle.manifest.labels})
+    for clip in clips:
+        try:
+            if set(senses) & set(check_recordings([clip])[clip].senses):
+                run.outcomes.append(_run_clip(bundle, clip, senses, conditions))
+            else:
+                run.skipped.append(clip)
+        except InputError as error:
+            run.unreadable.append(str(error))
+    return run
+
+
+def _run_clip(
+    bundle: Bundle, clip: Clip, senses: tuple[Sense, ...], conditions: Conditions
+) -> Outcome:
+    seconds = 0.0
+
+    def timed() -> Iterator[Block | Frame]:
+        nonlocal seconds
+        for item in read_media(clip.path, senses):
+            length = len(item.samples) / SAMPLE_RATE if isinstance(item, Block) else 1 / FRAME_RATE
+            seconds = max(seconds, item.time + length)
+            yield item
+
+    items = with_tail(timed(), conditions.tail)
+    events: tuple[Event, ...] = tuple(detect_events(bundle, items, senses, conditions.zones))
+    spans = tuple(replace(span, label=_name(bundle, span.label)) for span in clip.spans)
+    return Outcome(replace(clip, spans=spans), seconds, events)
+
+
+def _name(bundle: Bundle, label: str) -> str:
+    return FALL if label in bundle.manifest.fall_labels else label
