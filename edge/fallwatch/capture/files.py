@@ -11,9 +11,10 @@ import av
 from av.container import InputContainer
 from av.stream import Disposition, Stream
 
-from fallwatch.capture.signals import FRAME_RATE, SENSES, Block, Frame, Sense
+from fallwatch.capture.signals import FRAME_RATE, Block, Frame
 from fallwatch.capture.tracks import PictureTrack, SoundTrack, Timeline
 from fallwatch.errors import InputError
+from fallwatch.senses import SENSES, Sense
 
 URL = re.compile(r"([a-z][a-z0-9+.-]+://)(?:.*@)?([^/?#]*)", re.IGNORECASE)
 # FFmpeg will show a text file or a photograph as if it were video.

@@ -11,8 +11,9 @@ from fallwatch.cli import check_output, complain, only_option, write_output
 from fallwatch.errors import InputError
 
 if TYPE_CHECKING:
-    from fallwatch.capture.signals import Block, Frame, Sense
+    from fallwatch.capture.signals import Block, Frame
     from fallwatch.detect.events import Event
+    from fallwatch.senses import Sense
 
 
 @click.command()

@@ -4,9 +4,9 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from fallwatch.capture.signals import Sense
 from fallwatch.detect.watching import WatchingSpec
 from fallwatch.errors import InputError
+from fallwatch.senses import Sense
 
 # Raise this when an older release would misread a bundle; keep reading the older formats.
 FORMAT_VERSION = 1

@@ -5,6 +5,7 @@ import logging
 from collections.abc import Iterator
 
 import click
+
 from fallwatch.errors import InputError
 
 labels_argument = click.argument("labels", metavar="LABELS...", nargs=-1, required=True)

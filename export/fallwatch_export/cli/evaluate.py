@@ -4,15 +4,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
+
 from fallwatch.cli import check_output, complain, only_option, write_output
 from fallwatch.errors import InputError
-
 from fallwatch_export.cli import labels_argument, workstation
 
 if TYPE_CHECKING:
-    from fallwatch.capture.signals import Sense
+    from fallwatch.senses import Sense
 
 LONGEST_TAIL = 3600
+# With --config the tail outlasts the countdown twice over, since footsteps can extend it once.
+COUNTDOWNS_IN_TAIL, TAIL_MARGIN = 2, 5
 
 
 @click.command()
@@ -25,9 +27,9 @@ LONGEST_TAIL = 3600
     "--tail",
     metavar="SECONDS",
     type=click.IntRange(0, LONGEST_TAIL),
-    default=0,
     help="Extend every clip with a simulated still room.",
 )
+@click.option("--config", metavar="FILE", type=Path, help="Apply its zones and alarm rules too.")
 @click.option("--by-file", is_flag=True, help="Ignore the groups and split by file.")
 @click.option("--keep", metavar="DIR", type=Path, help="Keep each fold's bundle under DIR.")
 @click.option("--allow-training-files", is_flag=True, help="Score a bundle on what it has seen.")
@@ -40,7 +42,8 @@ def evaluate(
     recipe: str | None,
     test: tuple[str, ...],
     only: "Sense | None",
-    tail: int,
+    tail: int | None,
+    config: Path | None,
     by_file: bool,
     keep: Path | None,
     allow_training_files: bool,
@@ -58,6 +61,7 @@ def evaluate(
     with workstation():
         import msgspec
 
+        from fallwatch.config import load_config
         from fallwatch_export.corpus.labels import deal_by_file, read_labels
         from fallwatch_export.corpus.splits import select
         from fallwatch_export.evaluate.folds import run_model, run_recipe
@@ -68,7 +72,10 @@ def evaluate(
         from fallwatch_export.recipes.recipe import load_recipe
 
         clips = deal_by_file(read_labels(labels)) if by_file else read_labels(labels)
-        tested, conditions = select(clips, test), Conditions(only, tail)
+        settings = load_config(config) if config else None
+        if settings and tail is None:
+            tail = round(COUNTDOWNS_IN_TAIL * settings.confirm_seconds + TAIL_MARGIN)
+        tested, conditions = select(clips, test), Conditions(only, tail or 0, settings)
         if model is None:
             run = run_recipe(load_recipe(recipe or ""), clips, tested, conditions, jobs or -1, keep)
         else:
@@ -78,7 +85,7 @@ def evaluate(
         complain(message)
     if not run.outcomes:
         raise InputError(f"{labels[0]}: no readable clip has a sense that is in use")
-    scorer = Scorer(run.claimed, clips)
+    scorer = Scorer(run.claimed, clips, incidents=config is not None)
     result = result_of(run, scorer, conditions, model, recipe)
     if report:
         write_output(report, render_report(result, run.outcomes, scorer).encode(errors="replace"))

@@ -13,7 +13,6 @@ def train(labels: tuple[str, ...], recipe: str, out: str) -> None:
     """Train a model on labelled recordings."""
     with workstation():
         from fallwatch.models.bundle import check_destination, save_bundle
-
         from fallwatch_export.corpus.labels import read_labels
         from fallwatch_export.recipes.recipe import load_recipe
         from fallwatch_export.train.bundle import train_bundle

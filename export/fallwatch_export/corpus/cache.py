@@ -12,8 +12,8 @@ from typing import Any, ParamSpec, TypeVar
 
 import joblib
 import msgspec
-from fallwatch.errors import InputError
 
+from fallwatch.errors import InputError
 from fallwatch_export.corpus.labels import Clip
 
 Arguments = ParamSpec("Arguments")

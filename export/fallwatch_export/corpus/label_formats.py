@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fallwatch.errors import InputError
-
 from fallwatch_export.corpus.text import read_text
 
 LARGEST_FILE = 64 << 20

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from fallwatch.errors import InputError
-
 from fallwatch_export.corpus.label_formats import Row, read_rows
 
 # Clips that have no group are dealt into groups of this name, numbered from 1.

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from fallwatch.capture.files import Contents, probe
 from fallwatch.errors import InputError
-
 from fallwatch_export.corpus.cache import file_digest
 from fallwatch_export.corpus.labels import Clip
 

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from fallwatch.errors import InputError
-
 from fallwatch_export.corpus.labels import BY_FILE, Clip
 from fallwatch_export.corpus.recordings import fingerprint
 

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from fallwatch.errors import InputError
 from fallwatch.models.bundle import check_destination, load_bundle, save_bundle
-
 from fallwatch_export.corpus.labels import Clip
 from fallwatch_export.corpus.recordings import fingerprint
 from fallwatch_export.corpus.splits import folds

@@ -5,10 +5,10 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from fallwatch.detect.events import FALL, Event
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import maximum_bipartite_matching
 
+from fallwatch.detect.events import FALL, Event
 from fallwatch_export.corpus.labels import Span
 
 FALL_GRACE_SECONDS = 3.0

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from fallwatch.detect.events import FALL, Event
 
+from fallwatch.detect.events import FALL, Event
 from fallwatch_export.corpus.labels import Span
 from fallwatch_export.evaluate.metrics import Tally, aed_tally, coincide, count_falls
 from fallwatch_export.evaluate.scores import Outcome, Scorer, score_falls

@@ -5,18 +5,20 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import joblib
-from fallwatch.capture.files import read_media
-from fallwatch.capture.signals import FRAME_RATE, SAMPLE_RATE, Block, Frame, Sense
-from fallwatch.capture.tail import with_tail
-from fallwatch.detect.detector import Detector, detect_events
-from fallwatch.detect.events import FALL, Event
-from fallwatch.detect.zones import Zone
-from fallwatch.errors import InputError
-from fallwatch.models.bundle import Bundle, load_bundle
 from tqdm import tqdm
 
+from fallwatch.capture.files import read_media
+from fallwatch.capture.signals import FRAME_RATE, SAMPLE_RATE, Block, Frame
+from fallwatch.capture.tail import with_tail
+from fallwatch.config import Config
+from fallwatch.detect.detector import Detector, detect_events
+from fallwatch.detect.events import FALL
+from fallwatch.errors import InputError
+from fallwatch.models.bundle import Bundle, load_bundle
+from fallwatch.senses import Sense
 from fallwatch_export.corpus.labels import Clip
 from fallwatch_export.corpus.recordings import check_recordings
+from fallwatch_export.evaluate.alarms import run_with_alarm
 from fallwatch_export.evaluate.scores import Outcome
 
 CLIPS_PER_JOB = 16
@@ -30,7 +32,7 @@ class Conditions:
 
     only: Sense | None = None
     tail: float = 0.0
-    zones: tuple[Zone, ...] = ()
+    config: Config | None = None
 
 
 @dataclass
@@ -66,6 +68,8 @@ def run_clips(model: Path, clips: Sequence[Clip], conditions: Conditions, jobs: 
 def _run_batch(model: Path, clips: Sequence[Clip], conditions: Conditions) -> Run:
     bundle = load_bundle(model)
     senses = bundle.manifest.senses(conditions.only)
+    if conditions.config:
+        senses = tuple(sense for sense in senses if sense in conditions.config.senses)
     Detector(bundle, senses)  # a fault of the model's must not be blamed on each clip
     run = Run(claimed={_name(bundle, label) for label in bundle.manifest.labels})
     for clip in clips:
@@ -92,9 +96,12 @@ def _run_clip(
             yield item
 
     items = with_tail(timed(), conditions.tail)
-    events: tuple[Event, ...] = tuple(detect_events(bundle, items, senses, conditions.zones))
+    if config := conditions.config:
+        events, raised = run_with_alarm(Detector(bundle, senses, config.zones), items, config)
+    else:
+        events, raised = list(detect_events(bundle, items, senses)), []
     spans = tuple(replace(span, label=_name(bundle, span.label)) for span in clip.spans)
-    return Outcome(replace(clip, spans=spans), seconds, events)
+    return Outcome(replace(clip, spans=spans), seconds, tuple(events), tuple(raised))
 
 
 def _name(bundle: Bundle, label: str) -> str:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import jinja2
+
 from fallwatch.axes import axis_ticks
 from fallwatch.detect.events import FALL, Event
-
 from fallwatch_export.corpus.labels import Span
 from fallwatch_export.corpus.splits import group_of
 from fallwatch_export.evaluate.mistakes import (

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 import msgspec
-from fallwatch.capture.signals import Sense
-from fallwatch.detect.events import FALL
 
+from fallwatch.detect.events import FALL
+from fallwatch.senses import Sense
 from fallwatch_export.corpus.labels import BY_FILE
 from fallwatch_export.evaluate.intervals import Interval
 from fallwatch_export.evaluate.outcomes import Conditions, Run
@@ -69,6 +69,9 @@ def _notes(run: Run, conditions: Conditions, split_by_file: bool) -> list[str]:
         " elsewhere.": split_by_file,
         f"Simulated: every clip was extended by {conditions.tail:g} s of a still room. The hours"
         " do not include it.": conditions.tail,
+        "The tail is shorter than the countdown, so some incidents had no time to call for help.": (
+            conditions.config and conditions.tail < conditions.config.confirm_seconds
+        ),
         f"Only {conditions.only} was used.": conditions.only,
         f"Clips left out for having no sense that was in use: {len(run.skipped)}.": run.skipped,
         f"Clips left out as unreadable: {len(run.unreadable)}.": run.unreadable,
@@ -92,6 +95,13 @@ def headlines(result: Result) -> list[tuple[str, str, str]]:
     if falls.delay:
         detail = f"95% within {falls.delay.p95:.1f} s"
         lines.append(("Median delay", f"{falls.delay.median:.1f} s", detail))
+    if result.incidents:
+        asked, alarms = result.incidents.questions, result.incidents.alarms
+        if alarms.labelled:
+            detail = f"{_between(alarms.found_interval)}; {asked.found} asked about"
+            lines.append(("Falls that called for help", _of(alarms.found, alarms.labelled), detail))
+        detail = f"in {duration(alarms.hours)}; {asked.false} false questions"
+        lines.append(("False calls for help", str(alarms.false), detail))
     if result.aed_acc is not None:
         lines.append(("AED-ACC", percent(result.aed_acc), _between(result.aed_acc_interval)))
     if result.event_f is not None:

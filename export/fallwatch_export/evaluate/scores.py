@@ -2,15 +2,16 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 
 import msgspec
 import numpy as np
-from fallwatch.detect.events import BACKGROUND, FALL, GOT_UP, ON_FLOOR, POSSIBLE_FALL, Event
 
+from fallwatch.detect.events import BACKGROUND, FALL, GOT_UP, ON_FLOOR, POSSIBLE_FALL, Event
 from fallwatch_export.corpus.labels import Clip
 from fallwatch_export.corpus.splits import Group, group_of
+from fallwatch_export.evaluate.alarms import Raised
 from fallwatch_export.evaluate.intervals import (
     Interval,
     bootstrap_interval,
@@ -36,6 +37,7 @@ class Outcome:
     clip: Clip
     seconds: float
     events: tuple[Event, ...]
+    raised: tuple[Raised, ...] = ()
 
 
 class Delay(msgspec.Struct):
@@ -58,6 +60,12 @@ class Falls(msgspec.Struct):
     delay: Delay | None
 
 
+class Incidents(msgspec.Struct):
+    questions: Falls
+    alarms: Falls
+    long_lies_after_falls: int
+
+
 class ClassScore(msgspec.Struct):
     labelled: int
     found: int
@@ -73,6 +81,7 @@ class Scores(msgspec.Struct):
     clips: int
     hours: float
     falls: Falls
+    incidents: Incidents | None
     aed_acc: float | None
     aed_acc_interval: Interval | None
     event_f: float | None
@@ -87,7 +96,10 @@ class Scorer:
     falls is neither right nor wrong. Label files in one folder are taken to use the same classes.
     """
 
-    def __init__(self, claimed: Collection[str], clips: Iterable[Clip]) -> None:
+    def __init__(
+        self, claimed: Collection[str], clips: Iterable[Clip], incidents: bool = False
+    ) -> None:
+        self._incidents = incidents
         classes = set(claimed) - NOT_CLASSES
         self._classes: dict[Path, set[str]] = defaultdict(lambda: classes & {FALL})
         for clip in clips:
@@ -119,6 +131,7 @@ class Scorer:
             clips=len(outcomes),
             hours=sum(outcome.seconds for outcome in outcomes) / 3600,
             falls=score_falls(outcomes),
+            incidents=score_incidents(outcomes) if self._incidents else None,
             aed_acc=sum(aed.values(), Tally()).f,
             aed_acc_interval=bootstrap_interval(np.array(by_clip), lambda sums: Tally(*sums).f),
             event_f=timed_total.f if timed_total.labelled else None,
@@ -149,6 +162,25 @@ def score_falls(outcomes: Sequence[Outcome]) -> Falls:
         false_per_hour_interval=rate_interval(false, hours),
         delay=Delay(*np.quantile(delays, [0.5, 0.95, 1]).tolist()) if delays else None,
     )
+
+
+def score_incidents(outcomes: Sequence[Outcome]) -> Incidents:
+    """Counts incidents as falls are counted, by the moment at which they opened."""
+    questions, alarms, long_lies = [], [], 0
+    for outcome in outcomes:
+        starts = [span.start or 0 for span in outcome.clip.spans if span.label == FALL]
+        first_fall = min(starts, default=np.inf)
+        # Noticing someone who has fallen is not false, and is too late to be a fall found.
+        counted = [r for r in outcome.raised if not r.long_lie or r.opened < first_fall]
+        long_lies += len(outcome.raised) - len(counted)
+        questions.append(_as_falls(outcome, counted))
+        alarms.append(_as_falls(outcome, [raised for raised in counted if raised.alarmed]))
+    return Incidents(score_falls(questions), score_falls(alarms), long_lies)
+
+
+def _as_falls(outcome: Outcome, raised: Sequence[Raised]) -> Outcome:
+    events = (Event(r.opened, r.opened, FALL, 1.0, r.opened, ()) for r in raised)
+    return replace(outcome, events=tuple(events))
 
 
 def by_group(outcomes: Iterable[Outcome]) -> dict[Group, list[Outcome]]:

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Annotated
 
 import msgspec
+
 from fallwatch.detect.events import FALL
 from fallwatch.errors import InputError
-
 from fallwatch_export.corpus.text import read_text
 from fallwatch_export.recipes.watching import WatchingRecipe
 

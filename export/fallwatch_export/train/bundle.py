@@ -5,21 +5,21 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+import msgspec
+
 import fallwatch.capture
 import fallwatch.detect
 import fallwatch.features
 import fallwatch.models
-import msgspec
-from fallwatch.capture.signals import SENSES, Sense
-from fallwatch.detect.events import FALL
-from fallwatch.errors import InputError
-from fallwatch.models.manifest import Manifest
-from fallwatch.models.tables import Files, nest
-
 import fallwatch_export.convert
 import fallwatch_export.corpus
 import fallwatch_export.simulate
 import fallwatch_export.train
+from fallwatch.detect.events import FALL
+from fallwatch.errors import InputError
+from fallwatch.models.manifest import Manifest
+from fallwatch.models.tables import Files, nest
+from fallwatch.senses import SENSES, Sense
 from fallwatch_export.corpus.cache import cached
 from fallwatch_export.corpus.labels import Clip
 from fallwatch_export.corpus.recordings import check_recordings, fingerprint
