@@ -13,6 +13,7 @@ from av.stream import Disposition, Stream
 
 from fallwatch.capture.signals import FRAME_RATE, Block, Frame
 from fallwatch.capture.tracks import PictureTrack, SoundTrack, Timeline
+from fallwatch.capture.truncation import is_cut_short
 from fallwatch.errors import InputError
 from fallwatch.senses import SENSES, Sense
 
@@ -23,6 +24,7 @@ NOT_RECORDINGS = re.compile(r"tty|bin|xbin|adf|idf|image2|(?!jpeg)\w+_pipe")
 STATE_THEIR_DURATION = re.compile(r"mov,.*|matroska,.*|flac")
 SHORTFALL_SECONDS = 0.5
 DAMAGED_SHARE = 0.05
+PIXELS_WORTH_THREADS = 640 * 480
 # A longer step in time stamps is a new clock, not a pause. FFmpeg says which formats splice.
 SPLICE_SECONDS = 10.0
 LONGEST_PAUSE_SECONDS = 3600.0
@@ -57,7 +59,8 @@ def read_media(
     # A reader for each sense keeps memory flat however badly the file is interleaved.
     readers = [recording.read([sense]) for sense in senses]
     yield from heapq.merge(*readers, key=lambda item: item.time)
-    _check_riff_size(Path(name), name, size)
+    if is_cut_short(Path(name), size):
+        raise InputError(f"{name}: truncated: it stops at byte {size}, before its end")
 
 
 @dataclass(frozen=True)
@@ -68,8 +71,7 @@ class Contents:
 
 def probe(path: Path) -> Contents:
     """What a file's header says that it holds."""
-    _size_of(path, str(path))
-    recording = _Source(f"file:{path}", str(path))
+    recording = _Source(f"file:{path}", str(path), size=_size_of(path, str(path)))
     with recording.open() as container:
         seconds = container.duration / av.time_base if container.duration else None
         return Contents(tuple(recording.streams(container)), seconds)
@@ -88,16 +90,6 @@ def _size_of(path: Path, name: str) -> int | None:
     if size == 0:
         raise InputError(f"{name}: the file is empty")
     return size
-
-
-def _check_riff_size(path: Path, name: str, size: int) -> None:
-    """FFmpeg reads a cut WAV or AVI without complaint."""
-    with path.open("rb") as file:
-        header = file.read(8)
-    stated = int.from_bytes(header[4:], "little")
-    streamed = stated >= 0x7FFF0000  # a recorder writing to a pipe leaves a huge placeholder
-    if header.startswith(b"RIFF") and not streamed and size < 0.99 * stated:
-        raise InputError(f"{name}: truncated: it ends at byte {size} of {stated + 8}")
 
 
 @dataclass(frozen=True)
@@ -140,6 +132,8 @@ class _Source:
             )
         except (av.InvalidDataError, av.EOFError):
             cause = "not a sound or video recording, or cut off before its index"
+            if self.size is None:
+                cause = "no answer, or not a sound or video stream"
         except av.ExitError:
             cause = f"no answer in {self.timeout:g} s"
         except (av.FFmpegError, ValueError) as error:
@@ -187,11 +181,15 @@ class _Source:
             raise InputError(f"{self.name}: truncated: it ends at {reached:.1f} s of {stated:.1f}")
         if not items:
             raise InputError(f"{self.name}: its {streams[0].type} stream is empty or unreadable")
+        if items == 1 and container.format.name == "jpeg_pipe":
+            raise InputError(f"{self.name}: not a sound or video recording")
         if damaged > max(2, DAMAGED_SHARE * packets):
             raise InputError(f"{self.name}: damaged: {damaged} of {packets} packets are unreadable")
 
     def _track(self, stream: Stream, timeline: Timeline) -> SoundTrack | PictureTrack:
         if isinstance(stream, av.VideoStream):
+            if self.size and stream.width * stream.height > PIXELS_WORTH_THREADS:
+                stream.codec_context.thread_type = "AUTO"  # it adds delay, so not when live
             return PictureTrack(timeline, stream, self.frame_rate)
         return SoundTrack(timeline)
 

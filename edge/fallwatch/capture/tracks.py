@@ -126,13 +126,21 @@ class PictureTrack:
         self._stream.codec_context.skip_frame = "NONREF" if unwanted else "DEFAULT"
         for frame in packet.decode():
             if isinstance(frame, av.VideoFrame):
-                stamp = frame.dts if frame.pts is None else frame.pts
-                seconds = None if stamp is None else float(stamp * (self._stream.time_base or 0))
-                yield from self._choose(self._timeline.place(seconds, self._period), frame)
+                yield from self._choose(
+                    self._timeline.place(self._stamp(frame), self._period), frame
+                )
 
     def finish(self) -> Iterator[Frame]:
         if self._early:
             yield self._frame(*self._early)
+
+    def _stamp(self, frame: av.VideoFrame) -> float | None:
+        unit = self._stream.time_base or 0
+        if frame.pts is not None:
+            return float(frame.pts * unit)
+        # An AVI stamps only the packet that released the frame, some frames later.
+        delay = self._stream.codec_context.reorder_depth * self._period
+        return None if frame.dts is None else float(frame.dts * unit) - delay
 
     def _far_from_a_tick(self, packet: av.Packet) -> bool:
         if packet.pts is None or self._phase is None or not packet.time_base:
