@@ -9,14 +9,14 @@ import uuid
 from dataclasses import dataclass
 from pathlib import Path
 from tokenize import TokenError
-from typing import Any
+from typing import Any, get_args
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from fallwatch.errors import InputError
-from fallwatch.models.manifest import FORMAT_VERSION, Manifest
+from fallwatch.models.manifest import FORMAT_VERSION, Manifest, Task
 from fallwatch.models.tables import Files, Tables
 
 SHIPPED_MODEL = Path(__file__).parent.parent / "shipped"
@@ -70,10 +70,11 @@ def save_bundle(folder: str | os.PathLike[str], manifest: Manifest, files: Files
         try:
             _write(staging, manifest, files)
             load_bundle(staging)
+            old = _swap(staging, target)
         except BaseException:
-            shutil.rmtree(staging)
+            shutil.rmtree(staging, ignore_errors=True)
             raise
-        _swap(staging, target, replaced)
+        _clear_away(old, target, replaced)
     except OSError as error:
         raise InputError(f"{folder}: cannot be written: {error.strerror}") from None
 
@@ -114,16 +115,19 @@ def _write(folder: Path, manifest: Manifest, files: Files) -> None:
             os.fsync(file.fileno())
 
 
-def _swap(staging: Path, target: Path, replaced: set[str]) -> None:
-    if not target.exists():
-        staging.rename(target)
-        return
+def _swap(staging: Path, target: Path) -> Path:
+    """Returns where the folder that was at `target` now is."""
+    target.mkdir(exist_ok=True)
     old = target.rename(f"{staging}.old")
     try:
         staging.rename(target)
     except BaseException:
         old.rename(target)
         raise
+    return old
+
+
+def _clear_away(old: Path, target: Path, replaced: set[str]) -> None:
     for path in list(old.iterdir()):
         if path.name in replaced or (target / path.name).exists():
             path.unlink()
@@ -142,6 +146,8 @@ def _read_manifest(path: Path) -> Manifest:
                 f"{path}: format {version} is newer than the {FORMAT_VERSION} that this"
                 " release reads; upgrade fallwatch"
             )
+        if (task := fields.get("task", "detect")) not in get_args(Task):
+            raise InputError(f"{path}: this release has no task {task!r}; upgrade fallwatch")
         stated = msgspec.convert(fields, _AnyVersion).manifest_checksum
         del fields["manifest_checksum"]
         manifest = msgspec.convert(fields, Manifest)

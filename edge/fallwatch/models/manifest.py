@@ -11,13 +11,14 @@ from fallwatch.senses import Sense
 # Raise this when an older release would misread a bundle; keep reading the older formats.
 FORMAT_VERSION = 1
 
+Task = Literal["detect"]
 # No folders and no leading dot, so that a name cannot lead out of the bundle.
 FileName = Annotated[str, msgspec.Meta(pattern=r"\A\w[\w.+-]{0,199}\.(npy|onnx|tflite)\Z")]
 
 
 class Manifest(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     format_version: int = FORMAT_VERSION
-    task: Literal["detect"] = "detect"
+    task: Task = "detect"
     labels: tuple[str, ...]
     fall_labels: tuple[str, ...]
     streams: tuple[Sense, ...]
