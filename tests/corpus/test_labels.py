@@ -35,7 +35,7 @@ def read(tmp_path):
         CLEAN.replace(",", " , "),
         CLEAN.replace(",", ";").replace("1.5", "1,5").replace("2.25", "2,25"),
         CLEAN.replace("1.5", '"1,5"').replace("2.25", '"2,25"'),
-        CLEAN.replace("fall,hall", "Fall,HALL").replace("sub/", "sub\\"),
+        CLEAN.replace("fall,hall", "Fall.,HALL").replace("sub/", "sub\\"),
         CLEAN.replace(HEADER, '"File","Start (s)","End (s)","Label","Group"\n'),
         "Falls of March,,,,\n\n" + CLEAN.replace("\n", "\n,,,,\n\n") + "# the end\n",
         CLEAN.replace("\n", ",notes\n"),
@@ -67,6 +67,12 @@ def test_dcase_strong_labels(read, header, scene):
     }
 
 
+@pytest.mark.parametrize("time", ["1,200.5", "1.200,5", "1\xa0200,5", "1.2005E+03"])
+def test_unambiguous_thousands(read, time):
+    spans, _ = read(f"file;start;end;label\na.wav;9;{time};fall")["a.wav"]
+    assert spans == (Span(9, 1200.5, "fall"),)
+
+
 def test_dcase_weak_labels(read):
     spans, _ = read("filename\tevent_labels\na.wav\tDog,Speech\n", "weak.tsv")["a.wav"]
     assert spans == (Span(None, None, "dog"), Span(None, None, "speech"))
@@ -96,6 +102,8 @@ def test_dcase_weak_labels(read):
         (CLEAN.replace("start,end", "start_ms,end_ms"), "line 1: is column 'start_ms'"),
         (CLEAN.replace("end", "duration"), "line 1: give both a start and an end column"),
         (CLEAN.replace("group", "class"), "line 1: two columns give the label"),
+        ("a.wav\t1\t2\tfall\na.wav\t#REF!\t5\tfall\n", "line 2: start is '#REF!'"),
+        ("a.wav\tfall\n", "line 1: whole-clip labels need"),
         ("1\t2\tfall\n", r"needs one recording named labels\.\* beside it; found none"),
     ],
 )

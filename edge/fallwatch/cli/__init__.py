@@ -1,6 +1,7 @@
 """The `fallwatch` command. Commands import what they need when they run, so that help is quick."""
 
 import functools
+import io
 import os
 import pkgutil
 import sys
@@ -65,6 +66,8 @@ def complain(error: InputError | str) -> None:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         cli(prog_name="fallwatch")
     except InputError as error:

@@ -4,6 +4,7 @@ import csv
 import difflib
 import io
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,6 +26,8 @@ HEADINGS = {
 COLUMN_OF = {heading: column for column, each in HEADINGS.items() for heading in each}
 NOT_RECORDINGS = {".txt", ".tsv", ".csv", ".ann", ".lab", ".aup", ".aup3", ".json", ".png", ".bak"}
 NUMBER = re.compile(r"\+?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d{1,2})?", re.IGNORECASE | re.ASCII)
+THOUSANDS = re.compile(r"\d{1,3}([ ',.])\d{3}(?!\1)[.,]\d+|\d{1,3}([ '])\d{3}")
+FILE_NAME = re.compile(r"[^,;]+\.(?=\d?[a-z])\w{2,4}", re.IGNORECASE)
 
 Record = tuple[int, dict[str, str]]  # a line's number, and its cells by column
 
@@ -113,21 +116,25 @@ def _without_header(source: Path, text: str) -> Iterator[Record]:
     recording = None
     for number, line in enumerate(text.split("\n"), 1):
         cells = [cell.strip().strip('"') for cell in line.strip().split("\t")]
-        if not cells[0] or cells[0][0] in "#\\":  # Audacity puts frequencies after a backslash
+        comment = len(cells) == 1 and cells[0].startswith("#")
+        if comment or cells[0] in ("", "\\"):  # Audacity puts frequencies after a backslash
             continue
-        first = next((i for i, cell in enumerate(cells[:3]) if NUMBER.fullmatch(cell)), None)
-        if first is None or len(cells) < first + 2:
-            if len(cells) > 2 or not re.fullmatch(r"[^,;]+\.\w{3,4}", cells[0]):
-                raise InputError(
-                    f"{source}: line {number}: expected the header `file,start,end,label,group`,"
-                    " or a start, an end and a label with tabs between"
-                )
-            yield number, {"file": cells[0]}
-            continue
-        if first == 0:
-            recording = recording or _recording_beside(source)
-        record = dict(zip(("start", "end", "label"), cells[first:], strict=False))
-        yield number, {"file": cells[0] if first else str(recording), **record}
+        if FILE_NAME.fullmatch(cells[0]):
+            has_scene = len(cells) > 1 and not cells[1][:1].isdigit() and len(cells) != 4
+            file, event = cells[0], cells[1 + has_scene :]
+        elif len(cells) > 1 and any(NUMBER.fullmatch(_plain(cell)) for cell in cells[:2]):
+            file = recording = recording or _recording_beside(source)
+            event = cells
+        else:
+            raise InputError(
+                f"{source}: line {number}: expected the header `file,start,end,label,group`,"
+                " or a start, an end and a label with tabs between"
+            )
+        if len(cells) == 2 and not event:
+            raise InputError(
+                f"{source}: line {number}: whole-clip labels need a `file label` header"
+            )
+        yield number, {"file": file, **dict(zip(("start", "end", "label"), event, strict=False))}
 
 
 def _recording_beside(source: Path) -> str:
@@ -148,7 +155,9 @@ def _recording_beside(source: Path) -> str:
 
 def _check_one_decimal_mark(source: Path, records: list[Record]) -> None:
     """Where both marks occur, one of them separates thousands, and 1,234 could be either."""
-    times = [(line, cells.get(key, "")) for line, cells in records for key in ("start", "end")]
+    times = [
+        (line, _plain(cells.get(key, ""))) for line, cells in records for key in ("start", "end")
+    ]
     numbers = [(line, time) for line, time in times if NUMBER.fullmatch(time)]
     commas = [(line, time) for line, time in numbers if "," in time]
     points = [(line, time) for line, time in numbers if "." in time]
@@ -170,22 +179,35 @@ def _rows(source: Path, line: int, cells: dict[str, str]) -> Iterator[Row]:
         raise InputError(f"{place}: give both start and end, or neither to label the whole clip")
     if start is not None and end is not None and end < start:
         raise InputError(f"{place}: ends at {end:g} s, before it starts at {start:g} s")
+    labels = [_name(place, label) for label in labels]
     if not any(labels) and (start is not None or "group" in cells):
         raise InputError(f"{place}: no label; for a clip with no event, write `background`")
     file = cells["file"].replace("\\", "/")
     for label in labels:
-        yield Row(line, file, start, end, _name(place, label), _name(place, cells.get("group", "")))
+        yield Row(line, file, start, end, label, _name(place, cells.get("group", "")))
+
+
+def normal_name(text: str) -> str:
+    """So that `Fall`, `fall.` and `fall` are one label."""
+    return " ".join(unicodedata.normalize("NFKC", text).lower().split()).rstrip(".")
 
 
 def _name(place: str, text: str) -> str:
-    if not text.replace("\xa0", " ").isprintable():
+    if re.search(r"[\x00-\x08\x0a-\x1f\x7f-\x9f]", text):
         raise InputError(f"{place}: {text[:40]!r} holds a line break or a control character")
-    return " ".join(text.lower().split())
+    return normal_name(text)
 
 
 def _seconds(place: str, column: str, text: str) -> float | None:
     if not text:
         return None
-    if len(text) > 40 or not NUMBER.fullmatch(text):
+    if len(text) > 40 or not NUMBER.fullmatch(_plain(text)):
         raise InputError(f"{place}: {column} is {text[:40]!r}; write seconds from 0, such as 83.5")
-    return float(text.replace(",", "."))
+    return float(_plain(text).replace(",", "."))
+
+
+def _plain(number: str) -> str:
+    """Without a thousands separator, where it cannot be a decimal mark."""
+    number = unicodedata.normalize("NFKC", number)
+    match = THOUSANDS.fullmatch(number)
+    return number.replace(match[1] or match[2], "") if match else number

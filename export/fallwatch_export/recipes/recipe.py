@@ -9,6 +9,7 @@ import msgspec
 
 from fallwatch.detect.events import FALL
 from fallwatch.errors import InputError
+from fallwatch_export.corpus.label_formats import normal_name
 from fallwatch_export.corpus.text import read_text
 from fallwatch_export.recipes.watching import WatchingRecipe
 
@@ -45,6 +46,4 @@ def load_recipe(name_or_file: str | Path) -> Recipe:
         raise InputError(f"{path}: {error}") from None
     if not recipe.parts:
         raise InputError(f"{path}: nothing to train; add a table such as [hearing] or [watching]")
-    return msgspec.structs.replace(
-        recipe, fall_labels=tuple(label.lower() for label in recipe.fall_labels)
-    )
+    return msgspec.structs.replace(recipe, fall_labels=tuple(map(normal_name, recipe.fall_labels)))
