@@ -26,17 +26,21 @@ def confusions(outcomes: Sequence[Outcome], scorer: Scorer) -> Counter[tuple[str
         spans, classes = outcome.clip.spans, scorer.classes(outcome.clip)
         events = [event for event in outcome.events if event.label in classes]
         hits = coincide(spans, events)
-        for span, row in zip(spans, hits, strict=True):
-            heard = {events[i].label for i in np.flatnonzero(row)}
-            if span.label in heard:
-                counts[span.label, span.label] += 1
-            elif span.label in classes and not heard:
-                counts[span.label, NOTHING] += 1
-        for event, column in zip(events, hits.T, strict=True):
-            under = [spans[i].label for i in np.flatnonzero(column)]
-            if event.label not in under:
-                counts[under[0] if under else NOTHING, event.label] += 1
+        same = np.equal.outer(_labels(spans), _labels(events)) & hits
+        found = same.any(axis=1)
+        explained = found.copy()
+        for column in np.flatnonzero(~same.any(axis=0)):
+            under = sorted(np.flatnonzero(hits[:, column]), key=lambda row: explained[row])[:1]
+            explained[under] = True
+            counts[spans[under[0]].label if under else NOTHING, events[column].label] += 1
+        for row, span in enumerate(spans):
+            if found[row] or (span.label in classes and not explained[row]):
+                counts[span.label, span.label if found[row] else NOTHING] += 1
     return counts
+
+
+def _labels(items: Sequence[Span] | Sequence[Event]) -> np.ndarray:
+    return np.array([item.label for item in items], dtype=str)
 
 
 @dataclass(frozen=True)

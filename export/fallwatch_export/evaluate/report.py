@@ -24,7 +24,7 @@ from fallwatch_export.evaluate.scores import Outcome, Scorer
 TIMELINES = 12
 TIMELINE_SECONDS = 30
 UNKNOWN_LABELS_SHOWN = 10
-LETTER_PERCENT = 0.85  # of a timeline's width, to keep the names in a lane apart
+LETTER_PERCENT = 0.9  # of a timeline's width, to keep the names in a lane apart
 
 
 def render_report(result: Result, outcomes: Sequence[Outcome], scorer: Scorer) -> str:
