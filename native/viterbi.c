@@ -47,10 +47,11 @@ static int decide(struct fw_viterbi *viterbi, int rows, int decided) {
             choice >= graph->diagonals && source_of(graph, state, choice) == viterbi->last_state;
         if (repeats || graph->label_of[state] != viterbi->open.label)
             decided = close_segment(viterbi, decided);
-        const int32_t *emissions =
-            viterbi->emissions_q10 + (ptrdiff_t)slot_after(viterbi, row) * graph->padded;
+        const ptrdiff_t slot = slot_after(viterbi, row);
         viterbi->open.ratio_q10 +=
-            emissions[state] - largest(emissions + graph->first_rival, graph->rivals);
+            viterbi->emissions_q10[slot * graph->padded + state] - viterbi->rival_gains_q10[slot];
+        if (choice != NO_ARC && choice < graph->diagonals)
+            viterbi->open.ratio_q10 += graph->arcs_q10[(ptrdiff_t)choice * graph->padded + state];
         viterbi->open.label = graph->label_of[state];
         viterbi->open.end++;
         viterbi->last_state = state;
@@ -75,5 +76,6 @@ int32_t fw_viterbi_push(struct fw_viterbi *viterbi, const int32_t *const *scores
 
 int32_t fw_viterbi_finish(struct fw_viterbi *viterbi) {
     viterbi->running = 0;
+    memset(viterbi->rival_scores_q10, 0, (size_t)viterbi->graph.padded * sizeof(int32_t));
     return close_segment(viterbi, decide(viterbi, viterbi->waiting, 0));
 }

@@ -17,7 +17,7 @@
 /* Rows from `start` up to `end`. */
 struct fw_segment {
     int64_t start, end;
-    int64_t ratio_q10; /* the path's emissions less those of each row's best rival state */
+    int64_t ratio_q10; /* the path's gain over these rows, less that of the rival's best path */
     int32_t label;
 };
 
@@ -25,7 +25,7 @@ struct fw_graph {
     int32_t states;
     int32_t padded; /* states, rounded up to FW_LANES; no arc leads into the padding */
     int32_t labels, diagonals, streams;
-    int32_t first_rival, rivals; /* the states that ratios are taken against */
+    int32_t first_rival, rivals; /* the states of the rival HMM, which is also run alone; may be none */
     const int32_t *densities;    /* [streams]: how many each has */
     const int32_t *ties;         /* [streams][padded]: the density of each state */
     const int32_t *label_of;     /* [states] */
@@ -41,9 +41,11 @@ struct fw_viterbi {
     struct fw_graph graph;
     int32_t lag;
     int32_t *scores_q10;        /* [padded], with FW_MAX_OFFSET zeros before and after */
+    int32_t *rival_scores_q10;  /* the same */
     int32_t *best_q10;          /* scratch: [padded] */
     int32_t *choices;           /* ring: [lag][padded], the row of arcs_q10 that won */
     int32_t *emissions_q10;     /* ring: [lag][padded] */
+    int32_t *rival_gains_q10;   /* ring: [lag] */
     int32_t *trail;             /* scratch: [lag] */
     struct fw_segment *decided; /* output: [lag + the most rows pushed at once] */
     /* The rest starts as zeros. */

@@ -18,8 +18,8 @@ MAX_PUSH_ROWS = 100
 class Segment(NamedTuple):
     """Rows from `start` up to `end`.
 
-    `score` is a log-likelihood ratio in nats, summed over the rows: the path's state against
-    background's best state (against the best of all states in a model without background).
+    `score` is a log-likelihood ratio in nats over those rows: the label's HMM against
+    background's best path (against the best of all paths in a model without background).
     """
 
     start: int
@@ -52,7 +52,7 @@ class Viterbi:
         self._labels = graph.labels
         self._last_states = graph.first_states[1:] - 1
         self._memory = memory = kernels.Memory()
-        lanes = padded(int(graph.first_states[-1]))
+        lanes, margin = padded(int(graph.first_states[-1])), lib.FW_MAX_OFFSET
         self._decided = ffi.new("struct fw_segment[]", lag + MAX_PUSH_ROWS)
         self._viterbi = ffi.new(
             "struct fw_viterbi *",
@@ -60,10 +60,12 @@ class Viterbi:
                 "path": kernels.usable_paths()[kernels.path_name()],
                 "graph": _laid_out(graph, memory),
                 "lag": lag,
-                "scores_q10": memory.zeros(lanes + 2 * lib.FW_MAX_OFFSET) + lib.FW_MAX_OFFSET,
+                "scores_q10": memory.zeros(lanes + 2 * margin) + margin,
+                "rival_scores_q10": memory.zeros(lanes + 2 * margin) + margin,
                 "best_q10": memory.zeros(lanes),
                 "choices": memory.zeros(lag * lanes),
                 "emissions_q10": memory.zeros(lag * lanes),
+                "rival_gains_q10": memory.zeros(lag),
                 "trail": memory.zeros(lag),
                 "decided": self._decided,
             },
@@ -110,7 +112,7 @@ def _laid_out(graph: Graph, memory: kernels.Memory) -> dict[str, Any]:
     arcs[len(offsets) :, firsts] = graph.follows_q10
     starts = np.full(lanes, -np.inf)
     starts[firsts] = graph.starts_q10
-    first_rival, rivals = 0, states
+    first_rival, rivals = 0, 0
     if BACKGROUND in graph.labels:
         background = graph.labels.index(BACKGROUND)
         first_rival, rivals = firsts[background], sizes[background]
