@@ -14,9 +14,9 @@ import msgspec
 from msgspec import Meta, field
 from msgspec.structs import force_setattr
 
-from fallwatch.capture.signals import Sense
 from fallwatch.detect.zones import Zone
 from fallwatch.errors import InputError
+from fallwatch.senses import Sense
 
 SYSTEM_CONFIG = Path("/etc/fallwatch/fallwatch.toml")
 SYSTEM_STATE = Path("/var/lib/fallwatch")
@@ -248,7 +248,7 @@ def _explain(message: str) -> str:
 def _hint(key: str, place: str) -> str:
     if place and key in Config.__struct_fields__:
         return "; it belongs above the first [table]"
-    tables = (*Table.__subclasses__(), Zone)
+    tables: list[type[msgspec.Struct]] = [*Table.__subclasses__(), Zone]
     known = {name for table in tables for name in table.__struct_fields__}
     if key in known:
         return "; it belongs in another [table]"

@@ -13,8 +13,8 @@ from fallwatch.alarm.terms import (
     State,
     Urgency,
 )
-from fallwatch.capture.signals import Sense
 from fallwatch.config import Config
+from fallwatch.senses import Sense
 
 RESOLVE_SECONDS = 15 * 60
 DRILL_SECONDS = 10 * 60

@@ -29,6 +29,7 @@ from fallwatch.alarm.watch import SENSE_FAULTS, Fault, Watch, sense_faults
 from fallwatch.config import Config
 from fallwatch.detect import events as labels
 from fallwatch.detect.events import Event, Status
+from fallwatch.senses import SENSES, Sense
 
 LONGEST_PAUSE_SECONDS = 2 * 3600
 LONGEST_AWAY_SECONDS = 90 * DAY
@@ -175,7 +176,7 @@ class Machine:
 
     def _confirm_possible_fall(self, now: float, *notes: str) -> None:
         if now - self._possible_fall_at <= FOLLOW_SECONDS and not self._incidents.real:
-            sensed = ("sound", "video") if self._floor.occupied else ("sound",)
+            sensed: tuple[Sense, ...] = SENSES if self._floor.occupied else ("sound",)
             self._incidents.suspect(now, Kind.FALL, sensed, *notes)
         self._possible_fall_at = -math.inf
 
@@ -202,7 +203,8 @@ class Machine:
             self._teller.notice("resumed", "Watching again", "The pause is over.", Urgency.QUIET)
 
     def _go_away(self, now: float, seconds: float) -> None:
-        self.memory.away_until = now + seconds
+        if seconds or self.memory.away_until is not None:
+            self.memory.away_until = now + seconds
         if seconds:
             text = f"No lack of activity will be reported for {wording.duration(seconds)}."
             self._teller.notice("away", "Away", text, Urgency.QUIET)

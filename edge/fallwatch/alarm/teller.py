@@ -41,6 +41,10 @@ def new_id() -> str:
     return uuid.uuid4().hex[:16]
 
 
+def notice_report(sensor: str, sensor_id: str, kind: str, text: str, time: str) -> Report:
+    return Report(new_id(), sensor, kind, NOTICE, time, sensor_id, 1, text, started=time)
+
+
 class Teller:
     def __init__(
         self, config: Config, sensor_id: str, wall: Callable[[], float], backlog: Backlog
@@ -56,23 +60,21 @@ class Teller:
         return wording.timestamp(self._wall())
 
     def report(self, incident: Incident, now: float) -> None:
-        incident.revision += 1
-        self.outputs.append(
-            Report(
-                id=incident.id,
-                sensor=self._config.name,
-                kind=incident.kind.value,
-                state=incident.state.value,
-                time=self.timestamp(),
-                sensor_id=self._sensor_id,
-                revision=incident.revision,
-                text=wording.account(incident, now),
-                started=incident.started,
-                sensed=incident.sensed,
-                by=incident.by,
-                not_a_fall=incident.not_a_fall,
-            )
+        incident.report = Report(
+            id=incident.id,
+            sensor=self._config.name,
+            kind=incident.kind.value,
+            state=incident.state.value,
+            time=self.timestamp(),
+            sensor_id=self._sensor_id,
+            revision=incident.report.revision + 1 if incident.report else 1,
+            text=wording.account(incident, now),
+            started=incident.started,
+            sensed=incident.sensed,
+            by=incident.by,
+            not_a_fall=incident.not_a_fall,
         )
+        self.outputs.append(incident.report)
 
     def tell(
         self, incident: Incident, now: float, contacts: Iterable[str], urgency: Urgency
@@ -94,9 +96,7 @@ class Teller:
     ) -> None:
         """Reported at once. Contacts get notices with this title at least `spacing` apart."""
         time = self.timestamp()
-        self.outputs.append(
-            Report(new_id(), self._config.name, kind, NOTICE, time, self._sensor_id, 1, text, time)
-        )
+        self.outputs.append(notice_report(self._config.name, self._sensor_id, kind, text, time))
         self.hold(title, text, urgency, spacing)
 
     def hold(self, title: str, text: str, urgency: Urgency, spacing: float = 0) -> None:

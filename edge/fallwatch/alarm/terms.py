@@ -5,7 +5,7 @@ from typing import Annotated
 
 import msgspec
 
-from fallwatch.capture.signals import Sense
+from fallwatch.senses import Sense
 
 NOTICE = "notice"
 
@@ -121,7 +121,7 @@ class Incident(msgspec.Struct):
     opened: float
     sensed: tuple[Sense, ...] = ()
     notes: list[str] = []
-    revision: int = 0
+    report: Report | None = None  # its latest
     entered: float = 0.0  # its present state
     due: float = 0.0  # its next step
     by: str = ""

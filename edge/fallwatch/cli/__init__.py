@@ -12,7 +12,13 @@ import click
 from fallwatch.errors import InputError
 
 COMMANDS = {
+    "demo": "fallwatch.cli.demo:demo",
     "detect": "fallwatch.cli.detect:detect",
+    "doctor": "fallwatch.cli.doctor:doctor",
+    "drill": "fallwatch.cli.drill:drill",
+    "listen": "fallwatch.cli.listen:listen",
+    "model": "fallwatch.cli.model:model",
+    "run": "fallwatch.cli.run:run",
 }
 # The workstation's commands register here, so that the board's code never names them.
 ENTRY_POINT_GROUP = "fallwatch.commands"

@@ -1,0 +1,1 @@
+"""The running sensor: an alarm process that supervises capture and analysis processes."""

@@ -1,0 +1,86 @@
+"""Runs the detector on the feed. This is the analysis process's whole work."""
+
+import math
+import select
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Protocol
+
+from fallwatch.capture.signals import FRAME_RATE, SAMPLE_RATE, Block, Frame
+from fallwatch.daemon import wire
+from fallwatch.daemon.feed import HUSH, Ends
+from fallwatch.daemon.jobs import BEAT_SECONDS, Sensed
+from fallwatch.detect.events import Event, Status
+
+# Further behind than this, pictures are dropped so that sound can catch up.
+LONGEST_LAG_SECONDS = 1.5
+LAG_MEMORY_SECONDS = 10
+# How long after a hush the detector needs to see sound again.
+HUSH_AFTERMATH_SECONDS = 3
+
+
+class Detects(Protocol):
+    @property
+    def status(self) -> Status: ...
+
+    def feed(self, item: Block | Frame) -> list[Event]: ...
+
+    def advance(self, now: float) -> list[Event]: ...
+
+
+class Analysis:
+    def __init__(
+        self, detector: Detects, ends: Ends, clock: Callable[[], float] = time.monotonic
+    ) -> None:
+        self._detector = detector
+        self._ends = ends
+        self._clock = clock
+        self._origin: float | None = None  # the monotonic time of stream time 0
+        self._hush = (-math.inf, -math.inf)
+        self._lagged_at = self._told_at = -math.inf
+        self._status = Status()
+
+    def run(self) -> Iterator[Sensed]:
+        while True:
+            yield from self.step()
+            select.select([self._ends.sound, self._ends.video], [], [], BEAT_SECONDS / 2)
+
+    def step(self) -> Iterator[Sensed]:
+        """Works through whatever is waiting."""
+        waiting = [*wire.datagrams(self._ends.sound), *wire.datagrams(self._ends.video)]
+        for datagram in wire.datagrams(self._ends.hush):
+            self._hush = HUSH.unpack(datagram)
+        fed = False
+        for datagram in sorted(waiting, key=wire.time_of):
+            if item := self._admit(datagram):
+                fed = True
+                yield from self._tell(self._detector.feed(item))
+        if not fed:
+            started = self._origin is not None
+            now = self._clock() - (self._origin or 0)
+            yield from self._tell(self._detector.advance(now) if started else [])
+
+    def _admit(self, datagram: bytes) -> Block | Frame | None:
+        taken, now = wire.time_of(datagram), self._clock()
+        late = now - taken > LONGEST_LAG_SECONDS
+        if self._origin is None:
+            if late:
+                return None  # it was waiting before this process started
+            self._origin = math.floor(taken * FRAME_RATE + 1e-3) / FRAME_RATE
+        if late:
+            self._lagged_at = now
+        item = wire.decode(datagram, self._origin)
+        if isinstance(item, Frame):
+            return None if late else item
+        start, end = self._hush
+        return None if start < taken + len(item.samples) / SAMPLE_RATE and taken < end else item
+
+    def _tell(self, events: list[Event]) -> Iterator[Sensed]:
+        now = self._clock()
+        if events or now - self._told_at >= BEAT_SECONDS:
+            status = self._detector.status
+            if now < self._hush[1] + HUSH_AFTERMATH_SECONDS:
+                status = replace(status, hearing=self._status.hearing)
+            self._status, self._told_at = status, now
+            yield Sensed(events, status, lagging=now - self._lagged_at < LAG_MEMORY_SECONDS)

@@ -1,0 +1,106 @@
+"""What the daemon's children do. Imports wait for the job, to keep the alarm's process small."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from fallwatch.daemon.feed import Ends
+from fallwatch.detect.events import Event, Status
+from fallwatch.senses import Sense
+
+if TYPE_CHECKING:
+    from fallwatch.capture.signals import Block, Frame
+    from fallwatch.config import Config
+    from fallwatch.daemon.analysis import Detects
+
+    Items = Iterator[Block | Frame]
+    DetectorLoader = Callable[[Path | None, Config], Detects]
+
+BEAT_SECONDS = 1.0
+
+
+@dataclass(frozen=True)
+class Source:
+    """`read` gives items in monotonic time. `sense` is a device's; a replay has none."""
+
+    name: str
+    read: Callable[[], Items]
+    sense: Sense | None = None
+
+
+@dataclass(frozen=True)
+class Sensed:
+    """From analysis: with each event, and otherwise once a beat."""
+
+    events: list[Event]
+    status: Status
+    lagging: bool = False
+
+
+def devices(config: Config) -> list[Source]:
+    camera = partial(_camera, config.camera.source, config.camera.rotation)
+    sources = [
+        Source("microphone", partial(_microphone, config.microphone.device), "sound"),
+        Source("camera", camera, "video"),
+    ]
+    return [source for source in sources if source.sense in config.senses]
+
+
+def recording(path: Path | None) -> list[Source]:
+    """None is the generated scene."""
+    return [Source("replay", partial(_replay, path))]
+
+
+def capture(read: Callable[[], Items], ends: Ends) -> Iterator[None]:
+    """Beats only while the source delivers."""
+    from fallwatch.daemon import wire
+
+    next_beat = 0.0
+    for item in read():
+        wire.send(ends, item)
+        if (now := time.monotonic()) >= next_beat:
+            next_beat = now + BEAT_SECONDS
+            yield None
+
+
+def analyse(
+    load: DetectorLoader, model: Path | None, config: Config, ends: Ends
+) -> Iterator[Sensed]:
+    from fallwatch.daemon.analysis import Analysis
+
+    yield from Analysis(load(model, config), ends).run()
+
+
+def load_detector(model: Path | None, config: Config) -> Detects:
+    from fallwatch.daemon.fitness import fit_detector
+
+    return fit_detector(model, config)[0]
+
+
+def _microphone(name: str) -> Items:
+    from fallwatch.capture.microphone import read_microphone
+
+    return read_microphone(name)
+
+
+def _camera(source: str, rotation: int) -> Items:
+    from fallwatch.capture.camera import read_camera
+
+    return read_camera(source, rotation)
+
+
+def _replay(path: Path | None) -> Items:
+    from fallwatch.capture.replay import replay
+
+    if path is None:
+        from fallwatch.demo.scene import scene
+
+        return replay(scene())
+    from fallwatch.capture.files import read_media
+
+    return replay(read_media(path))

@@ -1,0 +1,147 @@
+"""The alarm's process. Everything that can block runs elsewhere and posts to this one loop."""
+
+import contextlib
+import logging
+import queue
+import signal
+import threading
+import time
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from fallwatch.alarm.terms import Action, Command
+from fallwatch.alarm.watch import Fault
+from fallwatch.capture.buttons import ButtonWatcher
+from fallwatch.config import Config
+from fallwatch.daemon import jobs
+from fallwatch.daemon.sensing import Sensing
+from fallwatch.daemon.state_dir import Identity, claim, identity_in
+from fallwatch.daemon.station import Input, Station
+from fallwatch.daemon.systemd import Systemd
+from fallwatch.notify.heartbeat import HeartbeatSender
+from fallwatch.notify.speaker import Speaker
+from fallwatch.web.api import Sensor, make_app
+from fallwatch.web.server import WebServer
+
+if TYPE_CHECKING:
+    from fallwatch.daemon.jobs import DetectorLoader
+
+# Analysis wakes the loop once a beat; this is for when it does not.
+IDLE_SECONDS = 1.5 * jobs.BEAT_SECONDS
+STARTING_SECONDS = 0.1
+COMMAND_SECONDS = 5
+
+log = logging.getLogger(__name__)
+
+
+def run_daemon(
+    config: Config,
+    sources: Sequence[jobs.Source],
+    load_detector: "DetectorLoader" = jobs.load_detector,
+    stop: threading.Event | None = None,
+) -> None:
+    """Until `stop` is set, or SIGTERM or SIGINT comes."""
+    stop = stop or threading.Event()
+    folder = Path(config.state_dir)
+    with (
+        claim(folder),
+        contextlib.closing(Daemon(config, identity_in(folder), sources, load_detector)) as daemon,
+    ):
+
+        def interrupt(*_: object) -> None:
+            stop.set()
+            daemon.wake()
+
+        signal.signal(signal.SIGTERM, interrupt)
+        signal.signal(signal.SIGINT, interrupt)
+        while not stop.is_set():
+            daemon.step()
+
+
+class Daemon:
+    def __init__(
+        self,
+        config: Config,
+        identity: Identity,
+        sources: Sequence[jobs.Source],
+        load_detector: "DetectorLoader",
+    ) -> None:
+        # An Event is set once all that came before it has taken effect.
+        self._inbox: queue.SimpleQueue[Input | threading.Event] = queue.SimpleQueue()
+        post, now = self._inbox.put, time.monotonic()
+        self._sensing = Sensing(config, sources, load_detector, post)
+        self._sensing.poll(now, paused=False)
+        self._speaker = Speaker(config, self._sensing.feed.hush)
+        self._station = station = Station(config, identity, now, post, self._speaker.say)
+        self._heartbeat = HeartbeatSender(config.heartbeat)
+        self._systemd = Systemd()
+        self._buttons = {
+            name: ButtonWatcher(button, partial(post, Command(action, by="the button in the room")))
+            for name, button, action in (
+                ("help", config.buttons.help, Action.HELP),
+                ('"I am fine"', config.buttons.fine, Action.CANCEL),
+            )
+            if button
+        }
+        sensor = Sensor(lambda: station.overview, station.history.reports, self._obey)
+        self._web = WebServer(config.web, make_app(sensor, [identity.token, config.web.token]))
+        for gap in station.overview.gaps:
+            log.warning("%s", gap)
+
+    def step(self) -> None:
+        station = self._station
+        longest = IDLE_SECONDS if self._sensing.started else STARTING_SECONDS
+        try:
+            given = self._inbox.get(
+                timeout=min(station.seconds_to_next_step(time.monotonic()), longest)
+            )
+        except queue.Empty:
+            given = None
+        now = time.monotonic()
+        if given and not isinstance(given, threading.Event):
+            station.handle(now, given)
+        self._sensing.poll(now, station.paused)
+        self._web.poll(now)
+        station.tick(now, self._sensing.faults(now, station.paused) | self._device_faults())
+        if isinstance(given, threading.Event):
+            given.set()
+        if self._sensing.started:
+            self._speaker.poll(now)
+            self._vouch(now)
+
+    def wake(self) -> None:
+        self._inbox.put(threading.Event())
+
+    def close(self) -> None:
+        self._systemd.stopping()
+        self._speaker.close()
+        self._sensing.close()
+        self._station.close(time.monotonic())
+
+    def _obey(self, command: Command) -> bool:
+        done = threading.Event()
+        self._inbox.put(command)
+        self._inbox.put(done)
+        return done.wait(COMMAND_SECONDS)
+
+    def _vouch(self, now: float) -> None:
+        """Reaching this shows that the alarm and the supervisor are making progress."""
+        self._systemd.ready()
+        lanes = self._station.outbox.lanes.values()
+        if any(lane.stuck for lane in lanes):
+            return
+        self._systemd.feed_watchdog(now)
+        can_send = not lanes or any(lane.fault is None for lane in lanes)
+        if can_send and (self._station.overview.watching or self._station.paused):
+            self._heartbeat.beat(now)
+
+    def _device_faults(self) -> dict[str, Fault]:
+        causes = {
+            "Cannot speak": self._speaker.fault,
+            "Cannot serve the API": self._web.fault,
+            "Cannot reach the outside watcher": self._heartbeat.fault,
+            **{f"The {name} button is dead": each.fault for name, each in self._buttons.items()},
+        }
+        return {title: Fault(title, cause) for title, cause in causes.items() if cause}

@@ -1,0 +1,1 @@
+"""The whole sensor, shown on a scene that is generated here."""

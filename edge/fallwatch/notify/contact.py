@@ -1,0 +1,87 @@
+"""A person to tell, through any service that Apprise knows."""
+
+import functools
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+from fallwatch import child
+from fallwatch.alarm import wording
+from fallwatch.alarm.terms import Command, Message
+from fallwatch.config import Contact
+from fallwatch.notify import services
+from fallwatch.notify.answers import Answers
+from fallwatch.notify.outbox import Undelivered
+
+SEND_SECONDS = 45
+RETRY_SECONDS = 5
+
+# Checking every contact's URL at once would take more memory than a small board has to spare.
+_INSPECTING = threading.Lock()
+
+
+class ContactTarget:
+    def __init__(self, contact: Contact, secret: str) -> None:
+        self.name = contact.name
+        self.fault: str | None = None
+        self.answer_fault: str | None = None
+        self.answers = Answers(contact, secret)
+        self._url = contact.url
+        self._incident_open = threading.Event()
+
+    def start(self, on_command: Callable[[Command], None]) -> None:
+        threading.Thread(target=self._collect_answers, args=(on_command,), daemon=True).start()
+
+    def expect_answers(self, expected: bool) -> None:
+        if expected:
+            self._incident_open.set()
+        else:
+            self._incident_open.clear()
+
+    def inspect(self) -> services.NtfyServer | None:
+        """Raises Undelivered, as `refused` if the URL is no good."""
+        with _INSPECTING:
+            return self._call(functools.partial(services.inspect, self._url))
+
+    def send(self, message: Message) -> None:
+        if message.late:
+            held_up = f"This message was held up. It is from {wording.time_of_day(message.time)}."
+            message = msgspec.structs.replace(message, body=f"{held_up}\n{message.body}")
+        buttons = self.answers.buttons(message.incident or "") if message.answerable else ""
+        if not self._call(functools.partial(services.send, self._url, message, buttons)):
+            raise Undelivered("the service cannot be reached, or refuses the message")
+
+    def _call(self, job: child.Job) -> Any:
+        result = child.call(job, SEND_SECONDS)
+        if isinstance(result, child.Failure):
+            # A library's own message may quote the URL.
+            cause = result.cause if result.bad_input else result.cause.partition(":")[0]
+            raise Undelivered(cause, refused=result.bad_input)
+        return result
+
+    def _collect_answers(self, on_command: Callable[[Command], None]) -> None:
+        while True:
+            try:
+                server, self.fault = self.inspect(), None
+                break
+            except Undelivered as error:
+                self.fault = str(error)
+                if error.refused:
+                    return
+            time.sleep(RETRY_SECONDS)
+        while server and self._incident_open.wait():
+            try:
+                for command in self.answers.listen(server):
+                    self.answer_fault = None
+                    if command:
+                        on_command(command)
+                    if not self._incident_open.is_set():
+                        break
+            except Undelivered as error:
+                self.answer_fault = str(error)
+            time.sleep(RETRY_SECONDS)
+            if not self._incident_open.is_set():
+                self.answer_fault = None

@@ -1,0 +1,74 @@
+"""The sensor's voice. Each phrase plays in a child, so a stuck speaker holds nothing up."""
+
+import functools
+import logging
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from fallwatch import child
+from fallwatch.alarm.terms import Speech
+from fallwatch.config import Config
+
+LONGEST_SECONDS = 45
+# For the output's buffer and the room's echo.
+ECHO_SECONDS = 0.7
+# A speaker that has failed is tried with silence this often, to notice when it is back.
+RECHECK_SECONDS = 300
+
+log = logging.getLogger(__name__)
+
+
+def play(config: Config, speech: Speech | None) -> Iterator[float]:
+    """A job that yields the sound's length as it starts. None checks, without a sound."""
+    from fallwatch.notify import voice
+
+    yield from voice.say(config, speech)
+
+
+class Speaker:
+    """`on_sound(start, end)`, in monotonic time, is called from another thread."""
+
+    def __init__(self, config: Config, on_sound: Callable[[float, float], None]) -> None:
+        self.fault: str | None = None
+        self._config = config
+        self._on_sound = on_sound
+        self._playing: child.Child | None = None
+        self._started: float | None = None
+
+    def say(self, now: float, speech: Speech | None) -> None:
+        """Cuts short whatever is being said."""
+        if not self._config.speaker.enabled:
+            return
+        self.close()
+        self._started = now
+        job = functools.partial(play, self._config, speech)
+        try:
+            self._playing = child.Child(job, functools.partial(self._hear, speech is not None))
+        except OSError as error:
+            self._fail(f"cannot start a process: {error.strerror}")
+
+    def poll(self, now: float) -> None:
+        if self._started is None or (self.fault and now - self._started >= RECHECK_SECONDS):
+            self.say(now, None)
+        elif self._playing and self._playing.running and now - self._started > LONGEST_SECONDS:
+            self.close()
+            self._fail("the speaker hangs")
+
+    def close(self) -> None:
+        if self._playing:
+            self._playing.kill()
+            self._playing = None
+
+    def _hear(self, audible: bool, message: Any) -> None:
+        if isinstance(message, child.Failure):
+            self._fail(message.cause)
+            return
+        self.fault = None
+        if audible:
+            self._on_sound(time.monotonic(), time.monotonic() + message + ECHO_SECONDS)
+
+    def _fail(self, cause: str) -> None:
+        if cause != self.fault:
+            log.warning("speaker: %s", cause)
+        self.fault = cause
