@@ -4,10 +4,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Protocol
 
+import numpy as np
+from numpy.typing import NDArray
+
 from fallwatch.capture.signals import FRAME_RATE, SENSES, Block, Frame, Sense
 from fallwatch.detect.clock import Clock, Tick
 from fallwatch.detect.events import FALL, FOOTSTEPS, Condition, Event, Posture, Status
 from fallwatch.detect.fusion import Fusion
+from fallwatch.detect.sensitivity import Sensitivity
 from fallwatch.detect.watching import Watching
 from fallwatch.detect.zones import Zone
 from fallwatch.features.picture_health import PictureHealth
@@ -28,7 +32,12 @@ class Detector:
     """Building one checks every table of the bundle, and raises InputError if one is wrong."""
 
     def __init__(
-        self, bundle: Bundle, senses: Sequence[Sense] = SENSES, zones: Sequence[Zone] = ()
+        self,
+        bundle: Bundle,
+        senses: Sequence[Sense] = SENSES,
+        zones: Sequence[Zone] = (),
+        sensitivity: Sensitivity = "normal",
+        usual_view: bytes | None = None,
     ) -> None:
         manifest, tables = bundle.manifest, bundle.tables
         self._senses = senses
@@ -37,7 +46,9 @@ class Detector:
         self._hearing = self._watching = None
         self._parts: list[Part] = []
         if manifest.watching and "video" in senses:
-            self._watching = Watching(manifest.watching, tables.under("watching"), zones)
+            self._watching = Watching(
+                manifest.watching, tables.under("watching"), zones, sensitivity, usual_view
+            )
             self._parts.append(self._watching)
         self._clock = Clock()
         self._fusion = Fusion()
@@ -54,8 +65,23 @@ class Detector:
             seeing=self._picture,
             posture=watching.posture if watching else Posture.UNKNOWN,
             last_activity=self._last_activity,
-            view_changed=watching is not None and watching.view_changed,
+            view_changed=watching is not None and watching.view.changed,
         )
+
+    @property
+    def outline(self) -> NDArray[np.bool_] | None:
+        """Which cells of the picture are moving."""
+        return self._watching.outline if self._watching else None
+
+    @property
+    def fall_chance(self) -> float:
+        """From 0 to 1: how much the last moments look like a fall."""
+        return self._watching.fall_chance if self._watching else 0.0
+
+    @property
+    def usual_view(self) -> bytes | None:
+        """Where the room's edges lie. Kept with the zones, it shows a camera moved while off."""
+        return self._watching.view.usual if self._watching else None
 
     def feed(self, item: Block | Frame) -> list[Event]:
         if ("sound" if isinstance(item, Block) else "video") not in self._senses:

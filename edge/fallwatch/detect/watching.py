@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from typing import Annotated
 
 import msgspec
+import numpy as np
+from numpy.typing import NDArray
 
 from fallwatch.capture.signals import FRAME_RATE, Picture, Sense
 from fallwatch.detect.body import Body
@@ -12,6 +14,7 @@ from fallwatch.detect.clock import Tick
 from fallwatch.detect.events import FALL, GOT_UP, ON_FLOOR, Event, Posture
 from fallwatch.detect.floor import Lying
 from fallwatch.detect.imprint import Imprint
+from fallwatch.detect.sensitivity import ODDS_OF, Sensitivity
 from fallwatch.detect.view import View
 from fallwatch.detect.zones import Zone
 from fallwatch.features.tracks import Track, Tracker
@@ -41,12 +44,20 @@ class WatchingSpec(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fie
 
 
 class Watching:
-    def __init__(self, spec: WatchingSpec, tables: Tables, zones: Sequence[Zone] = ()) -> None:
+    def __init__(
+        self,
+        spec: WatchingSpec,
+        tables: Tables,
+        zones: Sequence[Zone] = (),
+        sensitivity: Sensitivity = "normal",
+        usual_view: bytes | None = None,
+    ) -> None:
         self._spec = spec
         self._net = BodyNet(tables, spec.memory_width)
         self._threshold = math.log(spec.fall_threshold / (1 - spec.fall_threshold))
+        self._bias = ODDS_OF[sensitivity]
         self._zones = zones
-        self._view = View()
+        self.view = View(usual_view)
         self._tracker: Tracker | None = None
         self._bodies: dict[Track, Body] = {}
         self._lying: list[Lying] = []
@@ -56,8 +67,13 @@ class Watching:
         self.person_moved_at: int | None = None
 
     @property
-    def view_changed(self) -> bool:
-        return self._view.changed
+    def outline(self) -> NDArray[np.bool_] | None:
+        return self._tracker.scene.moving if self._tracker else None
+
+    @property
+    def fall_chance(self) -> float:
+        seen = [body for body in self._bodies.values() if self._index - body.seen_at <= GAP_TICKS]
+        return _chance(max((body.fall_odds() for body in seen), default=-math.inf))
 
     @property
     def posture(self) -> Posture:
@@ -103,24 +119,24 @@ class Watching:
         return events
 
     def _tracker_for(self, picture: Picture) -> Tracker:
-        suspended = self.view_changed
-        self._view.push(self._index, picture)
+        suspended = self.view.changed
+        self.view.push(self._index, picture)
         if self._tracker is None or self._tracker.scene.shape != picture.shape:
             self._tracker = Tracker(picture.shape)
             self._bodies, self._lying = {}, []
-        elif suspended == self.view_changed:
+        elif suspended == self.view.changed:
             return self._tracker
         self._tracker.scene.ignore(self._zones_of("ignore"))
         return self._tracker
 
     def _zones_of(self, kind: str) -> list[Zone]:
-        return [] if self.view_changed else [zone for zone in self._zones if zone.kind == kind]
+        return [] if self.view.changed else [zone for zone in self._zones if zone.kind == kind]
 
     def _is_resting(self, imprint: Imprint) -> bool:
         return any(zone.contains(*imprint.centre) for zone in self._zones_of("rest"))
 
     def _judge_fall(self, tracker: Tracker, body: Body, seen_odds: float) -> list[Event]:
-        odds = seen_odds + self.heard_odds
+        odds = seen_odds + self.heard_odds + self._bias
         if body.has_fallen or odds < self._threshold:
             body.has_fallen &= odds > self._threshold + REARM_ODDS
             return []
@@ -128,7 +144,7 @@ class Watching:
             return []
         body.has_fallen, self._gap = True, None
         sensed: tuple[Sense, ...] = ("sound", "video") if self.heard_odds > 0 else ("video",)
-        return [self._event(FALL, body.descent_began, 1 / (1 + math.exp(-odds)), sensed)]
+        return [self._event(FALL, body.descent_began, _chance(odds), sensed)]
 
     def _note_lying(self, tracker: Tracker, body: Body) -> list[Event]:
         if any(lying.body is body and lying.is_down for lying in self._lying):
@@ -172,6 +188,10 @@ class Watching:
     ) -> Event:
         now = (self._index + 1) / FRAME_RATE
         return Event(max(start, 0) / FRAME_RATE, now, label, score, now, sensed)
+
+
+def _chance(odds: float) -> float:
+    return (1 + math.tanh(odds / 2)) / 2
 
 
 def _near(a: Track, b: Track) -> bool:

@@ -17,7 +17,7 @@ SMALLEST_BODY = 24
 WINDOW_PER_BODY = 1.4
 # A slow camera's pictures may come repeated; more repeats than this are a still room.
 MOST_REPEATS = 5
-FACTS = 10
+FACTS = 12
 
 
 @dataclass(slots=True, eq=False)
@@ -97,7 +97,7 @@ class Tracker:
         for blob in blobs:
             best, best_fit = None, 0.0
             for track in self.tracks:
-                if track in claims and _distance(claims[track], blob) > 0.3 * track.size:
+                if track in claims and _distance(claims[track], blob) > 0.4 * track.body:
                     continue
                 # Someone who walks past a person lying still keeps their own track.
                 fit = track.overlap(blob) * (1 if index - track.moved_at <= 10 else 0.2)
@@ -128,9 +128,21 @@ class Tracker:
             math.log(min(ticks, LINGER_TICKS)) / 2,
             upheaval,
             *(max(1 - 2 * margin / side, 0) for margin in margins),
+            math.log(track.size / track.body),
+            self._enclosure(track),
         )
         planes = self.scene.glimpse(track.x, track.y, side, min(ticks, MOST_REPEATS))
         return Glimpse(track, planes, np.array(facts, np.float32))
+
+    def _enclosure(self, track: Track) -> float:
+        """Above 0 if the track lies in a larger one, and so may be a limb of its body."""
+        around = [
+            other.size
+            for other in self.tracks
+            if max(abs(other.x - track.x), abs(other.y - track.y)) <= other.size / 2
+            and track.moved_at - other.moved_at <= 2 * LINGER_TICKS
+        ]
+        return math.log(max(around) / track.size)
 
 
 def _extent(blob: Blob) -> int:

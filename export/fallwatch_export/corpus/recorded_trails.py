@@ -1,6 +1,7 @@
 """Trails from recordings, each played many ways: slower, tilted, part hidden, darker."""
 
 from collections.abc import Collection
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,7 +20,16 @@ EXCERPT_SECONDS = 30
 BEFORE_FALL_SECONDS = 10
 # An untimed fall is taken to start and land this long before and after its fastest descent.
 AROUND_DESCENT = (-0.7, 0.5)
+LYING_DOWN_TICKS = 70
+SIDE_MARGINS = [6, 7]  # among the facts
+LEAST_DESCENT = 0.25  # of the track's size, for it to be taken as the lying down
 Interval = tuple[float, float]
+
+
+class _Truth(NamedTuple):
+    falls: list[Interval]
+    lies: bool  # on purpose, on the floor or a bed
+    lying_at: float | None
 
 
 def read_pictures(clip: Clip) -> Pictures:
@@ -55,13 +65,14 @@ def recorded_trails(
         if span.label in fall_labels
     ]
     lies = any(span.label in lying_labels for span in clip.spans)
-    found = _marked(plain, falls, lies, 0, 1)
+    truth = _Truth(falls, lies, _end_of_descent(plain) if lies else None)
+    found = _marked(plain, truth, 0, 1)
     for take in range(takes * (2 if falls else 1)):
         # Lying down on purpose, sped up, would be a fall.
         speed = np.exp(rng.uniform(np.log(0.45 if falls else 0.6), np.log(1.1 if lies else 1.35)))
         start, stop = _excerpt(seconds, falls[take % len(falls)] if falls else None, rng)
         pictures = _altered(played(source, start, stop, speed), rng)
-        found += _marked(trails_of(degrade.at_random(pictures, rng)), falls, lies, start, speed)
+        found += _marked(trails_of(degrade.at_random(pictures, rng)), truth, start, speed)
     return worth_learning(found, rng)
 
 
@@ -101,18 +112,41 @@ def _fastest_descent(followed: list[Trail]) -> Interval:
     return moment + AROUND_DESCENT[0], moment + AROUND_DESCENT[1]
 
 
-def _marked(
-    followed: list[Trail], falls: list[Interval], lies: bool, start: float, speed: float
-) -> list[Trail]:
-    ticks = [tuple((time - start) / speed * FRAME_RATE for time in fall) for fall in falls]
-    first_down = -1 if lies else min((began for began, _ in ticks), default=np.inf)
+def _end_of_descent(followed: list[Trail]) -> float | None:
+    """A model-labelled moment of lying: the first stillness after the longest way down."""
+    best, moment = 0.0, None
+    for trail in followed:
+        descents, (change, _, outline) = _descent(trail), trail.planes[:, 2:].mean(axis=(2, 3)).T
+        # The outline tells someone who lies still from someone who has walked out of view.
+        still = (change < 2) & (outline > 0.7) & (trail.facts[:, SIDE_MARGINS].max(axis=1) < 0.7)
+        for tick, size in zip(trail.ticks[still], trail.squares[still, 2], strict=True):
+            descent = descents[trail.during(tick - LYING_DOWN_TICKS, tick)].sum()
+            if descent > max(best, LEAST_DESCENT * 127 * size**2):
+                best, moment = descent, tick / FRAME_RATE
+    return moment
+
+
+def _lowered(followed: list[Trail], first: float, last: float) -> Trail | None:
+    """The trail that went down most between two ticks."""
+    descents = [_descent(trail)[trail.during(first, last)].sum() for trail in followed]
+    return followed[int(np.argmax(descents))] if max(descents, default=0) > 0 else None
+
+
+def _marked(followed: list[Trail], truth: _Truth, start: float, speed: float) -> list[Trail]:
+    def tick_of(time: float) -> float:
+        return (time - start) / speed * FRAME_RATE
+
+    falls = [(tick_of(began), tick_of(landed)) for began, landed in truth.falls]
+    first_down = -1 if truth.lies else min(falls, default=[np.inf])[0]
     for trail in followed:
         trail.stances[trail.ticks < first_down, Stance.FLOOR] = False
-    for began, landed in ticks:
-        descents = [_descent(trail)[trail.during(began, landed)].sum() for trail in followed]
-        for trail, descent in zip(followed, descents, strict=True):
-            is_the_faller = descent > 0 and descent == max(descents)
-            trail.mark_fall(began, landed, is_the_faller)
-            if is_the_faller:
-                trail.mark_stance(trail.during(landed + 3, landed + 20 / speed), Stance.FLOOR)
+    for began, landed in falls:
+        faller = _lowered(followed, began, landed)
+        for trail in followed:
+            trail.mark_fall(began, landed, trail is faller)
+        if faller:
+            faller.mark_stance(faller.during(landed + 3, landed + 20 / speed), Stance.FLOOR)
+    if truth.lying_at is not None and (down := tick_of(truth.lying_at)) > LYING_DOWN_TICKS / 2:
+        if lier := _lowered(followed, down - LYING_DOWN_TICKS / speed, down):
+            lier.mark_stance(lier.during(down, down + 25), Stance.FLOOR, Stance.RESTING)
     return followed

@@ -33,8 +33,8 @@ class Trail:
         if is_the_faller:
             self.fallen[self.during(landed, landed + FALLEN_TICKS)] = 1
 
-    def mark_stance(self, where: NDArray[np.bool_], stance: Stance) -> None:
-        self.stances[where] = np.arange(len(Stance)) == stance
+    def mark_stance(self, where: NDArray[np.bool_], *possible: Stance) -> None:
+        self.stances[where] = [stance in possible for stance in Stance]
 
 
 def trails_of(pictures: Mapping[int, Picture]) -> list[Trail]:

@@ -14,7 +14,7 @@ from fallwatch_export.simulate.room import Box
 BETWEEN = -1  # the stance while it is changing
 # How far each angle strays in one unit of restlessness, and from one person's pose to another's.
 STRAY = np.array([3, 2, 10, 8, 5, 5, 7, 7, 30, 30, 30, 10, 3], float)
-VARIETY = np.array([4, 3, 8, 7, 6, 6, 7, 7, 18, 18, 20, 8, 3], float)
+VARIETY = np.array([5, 4, 10, 9, 7, 7, 9, 9, 22, 22, 25, 10, 4], float)
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,7 @@ class Actor:
         self.now = pose(x=x, z=z, heading=rng.uniform(0, 360))
         self.stance = Stance.UPRIGHT
         self.stoop = rng.choice([0, 5, 25]) * rng.uniform(0.5, 1.3)
+        self.haste = 1.0  # how briskly the present movement is made
         self.stances: list[int] = []
         self.falls: list[Fall] = []
         self.furniture: list[Box] = []
@@ -61,18 +62,19 @@ class Actor:
         side: float = 0,
         turn: float = 0,
         dropping: bool = False,
+        steady: bool = False,
     ) -> None:
-        """To a pose, easing in and out or, if `dropping`, gathering speed until it lands."""
+        """To a pose: easing in and out, or `dropping` ever faster, or at a `steady` speed."""
         target = shape.copy()
         target[:SHAPE_AXES] += VARIETY * self.rng.normal(size=SHAPE_AXES)
         target[Axis.X], target[Axis.Z] = self.offset(forward, side)
         target[Axis.HEADING] = self.now[Axis.HEADING] + turn
-        ticks = max(round(seconds * FRAME_RATE), 1)
+        ticks = max(round(seconds / self.haste * FRAME_RATE), 1)
         time = (np.arange(1, ticks + 1) / ticks)[:, None]
         if dropping:
             progress = time ** self.rng.uniform(1.4, 2.4)
         else:
-            progress = (1 - np.cos(np.pi * time)) / 2
+            progress = time if steady else (1 - np.cos(np.pi * time)) / 2
         # Limbs lead and lag, so that no two movements take quite the same path.
         lead = np.ones(len(Axis))
         lead[:SHAPE_AXES] = np.exp(0.25 * self.rng.normal(size=SHAPE_AXES))

@@ -10,6 +10,7 @@ ONE_KNEE = pose(pitch=20, left_hip=115, right_hip=25, knees=95, stoop=30, arms=6
 KNEEL = pose(pitch=8, hips=35, knees=120, arms=20)
 ALL_FOURS = pose(pitch=78, hips=85, knees=95, arms=85, elbows=5)
 FLOOR_SIT = pose(pitch=-15, hips=85, knees=35, stoop=20, arms=-10)
+HUGGING_KNEES = pose(pitch=-20, hips=115, knees=100, stoop=30, arms=20)
 
 
 def lying(actor: Actor, **axes: float) -> Floats:
@@ -22,15 +23,15 @@ def lying(actor: Actor, **axes: float) -> Floats:
 
 
 def stand_up(actor: Actor) -> None:
-    actor.move(STAND, Stance.UPRIGHT, actor.between(0.7, 2), forward=0.1)
+    actor.move(STAND, Stance.UPRIGHT, actor.between(0.6, 2), forward=0.1)
 
 
 def bend(actor: Actor) -> None:
-    depth = actor.rng.uniform(0.5, 1.1)
+    depth = actor.rng.uniform(0.5, 1.3)
     knees = actor.rng.uniform(10, 70)
     shape = pose(80 * depth + knees / 2, knees, 100 * depth, pitch=75 * depth, stoop=30)
     actor.move(shape, Stance.LOW, actor.between(0.5, 1.8), forward=-0.1)
-    actor.wait(actor.between(0.1, 5))
+    actor.wait(actor.between(0.02, 5))
     stand_up(actor)
 
 
@@ -42,6 +43,17 @@ def crouch(actor: Actor) -> None:
         for _ in range(actor.rng.integers(1, 4)):
             actor.move(ALL_FOURS, Stance.LOW, actor.between(0.9, 2), forward=0.25)
         actor.move(ONE_KNEE, Stance.LOW, actor.between(0.8, 1.6))
+    stand_up(actor)
+
+
+def peer_under(actor: Actor) -> None:
+    """Down on the knees with the head near the floor, to look under a bed."""
+    actor.haste = 1
+    actor.move((SQUAT, ONE_KNEE)[actor.rng.integers(2)], Stance.LOW, actor.between(0.9, 1.6))
+    peering = pose(135, 120, 110, pitch=90, stoop=20, elbows=80, twist=actor.rng.normal(0, 15))
+    actor.move(peering, Stance.LOW, actor.between(1, 2), forward=0.15)
+    actor.wait(actor.between(0.5, 5))
+    actor.move(KNEEL, Stance.LOW, actor.between(0.8, 1.6))
     stand_up(actor)
 
 
@@ -85,7 +97,7 @@ def leave_seat(actor: Actor) -> None:
 
 def sit(actor: Actor) -> None:
     height = sit_down(actor)
-    actor.wait(actor.between(1, 10))
+    actor.wait(actor.between(1, 12))
     if actor.chance(0.4):
         lean = actor.rng.uniform(25, 55)
         shoe = pose(88 + lean, 85, 110, pitch=lean, stoop=35, support=height)
@@ -121,20 +133,25 @@ def rest(actor: Actor) -> None:
 
 def lie_on_floor(actor: Actor) -> None:
     """On purpose: in stages, each under control."""
-    pace = actor.between(0.8, 1.8)
+    flowing = actor.chance(0.45)
+    pace = actor.between(0.75, 1.3 if flowing else 1.8) * actor.haste
 
-    def stage(shape: Floats, stance: Stance, **travel: float) -> None:
-        actor.move(shape, stance, pace * actor.between(0.9, 1.4), **travel)  # type: ignore[arg-type]
-        actor.wait(pace * actor.between(0.05, 0.7), 0.5)
+    def stage(shape: Floats, stance: Stance, forward: float = 0, turn: float = 0) -> None:
+        seconds = pace * actor.between(0.9, 1.4)
+        actor.move(shape, stance, seconds, forward, turn=turn, steady=flowing)
+        actor.wait(0 if flowing else pace * actor.between(0.03, 1), 0.5)
 
-    stage((SQUAT, ONE_KNEE, KNEEL)[actor.rng.integers(3)], Stance.LOW)
-    if actor.chance(0.5):
+    stage((SQUAT, SQUAT, ONE_KNEE, KNEEL)[actor.rng.integers(4)], Stance.LOW)
+    if actor.chance(0.4):
         stage(ALL_FOURS, Stance.LOW, forward=0.2)
         twist = actor.rng.choice([0, 0, -80, 80])
         stage(lying(actor, pitch=88, twist=twist), Stance.FLOOR, forward=0.3)
         return
-    stage(FLOOR_SIT, Stance.FLOOR, forward=-0.2, turn=actor.rng.normal(0, 40))
-    if actor.chance(0.85):
+    sitting = FLOOR_SIT if actor.chance(0.5) else HUGGING_KNEES
+    stage(sitting, Stance.FLOOR, forward=-0.2, turn=actor.rng.normal(0, 50))
+    if actor.chance(0.3):
+        stage(FLOOR_SIT, Stance.FLOOR, turn=actor.rng.normal(0, 60))
+    if actor.chance(0.9):
         way = {"pitch": -88} if actor.chance(0.7) else {"roll": actor.rng.choice([-85, 85])}
         stage(lying(actor, **way), Stance.FLOOR)
 
@@ -153,6 +170,7 @@ def stay_down(actor: Actor) -> None:
 
 
 def get_up(actor: Actor) -> None:
+    actor.haste = actor.between(0.7, 1.4)
     if actor.now[Axis.PITCH] > 30:
         actor.move(ALL_FOURS, Stance.LOW, actor.between(0.8, 2.5), forward=-0.2)
     else:
@@ -173,4 +191,7 @@ def idle(actor: Actor) -> None:
     actor.wait(actor.between(0.5, 8))
 
 
-ACTIVITIES = (bend, bend, crouch, crouch, exercise, sit, sit, sit, rest, rest, idle, visit_floor)
+ACTIVITIES = (
+    *(bend, bend, bend, crouch, crouch, peer_under, exercise, idle),
+    *(sit, sit, sit, rest, rest, visit_floor, visit_floor, visit_floor),
+)

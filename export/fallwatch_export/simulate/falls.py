@@ -12,7 +12,7 @@ from fallwatch_export.simulate.body import Axis, pose
 
 @contextmanager
 def _falling(actor: Actor) -> Iterator[None]:
-    start = actor.tick
+    start, actor.haste = actor.tick, 1
     yield
     actor.falls.append(Fall(start, actor.tick))
     jolted = actor.now.copy()
@@ -23,7 +23,7 @@ def _falling(actor: Actor) -> Iterator[None]:
 
 
 def _slowness(actor: Actor) -> float:
-    return actor.between(1.3, 2.2) if actor.chance(0.25) else actor.between(0.8, 1.3)
+    return actor.between(1.2, 2) if actor.chance(0.25) else actor.between(0.7, 1.2)
 
 
 def _keel_over(actor: Actor, seconds: float, reach: float, backwards: bool = True) -> None:
@@ -35,6 +35,10 @@ def _keel_over(actor: Actor, seconds: float, reach: float, backwards: bool = Tru
         shape = daily.lying(actor, pitch=math.copysign(88, forward), twist=twist)
     else:
         shape = daily.lying(actor, roll=math.copysign(86, side), twist=actor.rng.normal(0, 40))
+    if actor.chance(0.2):  # propped on an arm, or huddled
+        shape[[Axis.PITCH, Axis.ROLL]] *= actor.rng.uniform(0.65, 0.9)
+        if forward < 0.7:
+            shape[Axis.LEFT_HIP : Axis.LEFT_ARM] += actor.rng.uniform(20, 50)
     turn = actor.rng.normal(0, 20)
     actor.move(shape, Stance.FLOOR, seconds, reach * forward, reach * side, turn, dropping=True)
 
@@ -54,6 +58,24 @@ def crumple(actor: Actor) -> None:
         actor.move(shape, Stance.LOW, 0.65 * slowness, actor.rng.uniform(0, 0.4), dropping=True)
         reach = actor.rng.uniform(0.1, 0.5)
         _keel_over(actor, 0.6 * slowness, reach, backwards=shape is not daily.ALL_FOURS)
+
+
+def trip(actor: Actor) -> None:
+    """Forwards at speed, onto the hands and knees."""
+    lunge = pose(left_hip=70, right_hip=10, knees=50, arms=90, pitch=45, stoop=15)
+    sprawl = pose(actor.rng.uniform(30, 100), 95, 120, pitch=88, elbows=actor.rng.uniform(20, 90))
+    with _falling(actor):
+        actor.move(lunge, Stance.LOW, actor.between(0.3, 0.6), actor.rng.uniform(0.3, 0.7), dropping=True)
+        actor.move(sprawl, Stance.FLOOR, actor.between(0.3, 0.6), actor.rng.uniform(0.2, 0.7))
+        if actor.chance(0.5):
+            _keel_over(actor, actor.between(0.4, 0.8), 0.3, backwards=False)
+
+
+def collapse(actor: Actor) -> None:
+    heap = pose(140, 145, actor.rng.uniform(60, 150), pitch=75, stoop=40, elbows=70)
+    heap[Axis.ROLL] = actor.rng.normal(0, 25)
+    with _falling(actor):
+        actor.move(heap, Stance.FLOOR, _slowness(actor), actor.rng.uniform(0, 0.7), dropping=True)
 
 
 def land_seated(actor: Actor) -> None:
@@ -108,6 +130,6 @@ def roll_off_bed(actor: Actor) -> None:
 
 
 FALLS = (
-    *(topple, topple, topple, crumple, crumple, land_seated, overbalance),
+    *(topple, topple, topple, trip, trip, crumple, crumple, collapse, land_seated, overbalance),
     *(leave_chair, leave_chair, slide_off_seat, slide_off_seat, roll_off_bed),
 )

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from fallwatch.capture.signals import FRAME_RATE
 from fallwatch_export.simulate import daily
 from fallwatch_export.simulate.actor import Actor, Fall
-from fallwatch_export.simulate.body import Floats
+from fallwatch_export.simulate.body import Axis, Floats
 from fallwatch_export.simulate.falls import FALLS
-from fallwatch_export.simulate.props import PROPS
+from fallwatch_export.simulate.props import PROPS, carried_thing
 from fallwatch_export.simulate.render import Plane, render
 from fallwatch_export.simulate.room import Camera, clutter, photograph, texture
 
@@ -46,6 +46,8 @@ def shoot(
     for actor in actors:
         actor.wait(max(ticks.stop - actor.tick, 0) / FRAME_RATE)
     things = [actor.perform()[kept] for actor in actors]
+    if actors and rng.random() < 0.2:
+        things.append(carried_thing(things[0], rng))
     things += [prop(len(ticks), camera, rng) for prop in props]
     owners = np.repeat(np.arange(len(things)), [thing.shape[1] for thing in things])
     furniture = [box for actor in actors for box in actor.furniture]
@@ -83,26 +85,31 @@ def _show_programme(room: Plane, rng: np.random.Generator) -> None:
 
 def _live(actor: Actor, camera: Camera, falls: bool) -> None:
     rng = actor.rng
-    for number in range(rng.integers(0, 2) if falls else rng.integers(1, 4)):
+    for number in range(rng.integers(0, 2) if falls else rng.integers(1, 3)):
         if number or actor.chance(0.7):
             actor.walk_to(*camera.spot(rng))
+        actor.haste = actor.between(0.75, 1.5)
         daily.ACTIVITIES[rng.integers(len(daily.ACTIVITIES))](actor)
     if not falls:
         actor.walk_to(*camera.spot(rng, in_view=actor.chance(0.3)))
         actor.wait(2)
         return
     actor.walk_to(*camera.spot(rng))
+    if actor.chance(0.2):  # towards the camera, where a body is hardest to read
+        actor.walk_to(*(0.85 * actor.now[[Axis.X, Axis.Z]]))
     if actor.chance(0.4):
         daily.idle(actor)
     FALLS[rng.integers(len(FALLS))](actor)
-    daily.stay_down(actor)
-    if actor.chance(0.35):
+    rises_at_once = actor.chance(0.1)
+    if not rises_at_once:
+        daily.stay_down(actor)
+    if rises_at_once or actor.chance(0.3):
         daily.get_up(actor)
         actor.walk_to(*camera.spot(rng))
 
 
 def random_film(rng: np.random.Generator) -> Film:
-    """Two in five hold a fall. Like a recording, it may begin or end in the midst of things."""
+    """About two in five hold a fall. Like a recording, it may begin or end in the midst of things."""
     camera = Camera(rng)
     props = [PROPS[rng.integers(len(PROPS))] for _ in range(rng.poisson(0.3))]
     television = rng.random() < 0.12

@@ -69,6 +69,19 @@ def dropped_thing(ticks: int, camera: Camera, rng: np.random.Generator) -> Float
     return _capsules([(foot, tip, radius)], rng.random())
 
 
+def carried_thing(body: Floats, rng: np.random.Generator) -> Floats:
+    """A bag, a coat or a stick in the hand (the body's last capsule), which may be let go."""
+    hand, release = body[:, -1, 3:6].copy(), int(rng.integers(2 * len(body)))
+    if release < len(body):
+        hand[release:] = hand[release]
+        hand[release:, 1] -= 0.05 * np.arange(len(body) - release) ** 2
+    radius = rng.choice([0.02, 0.1, 0.18])
+    foot = hand - UP * (0.9 if radius < 0.1 else rng.uniform(0.1, 0.5))
+    for end in (hand, foot):
+        end[:, 1] = np.maximum(end[:, 1], radius / 2)
+    return _capsules([(hand, foot, radius)], rng.random())
+
+
 def toppled_chair(ticks: int, camera: Camera, rng: np.random.Generator) -> Floats:
     tilt, bearing = np.pi / 2 * _drop(ticks, rng, rng.uniform(5, 9)), rng.uniform(0, 7, 1)
     way, across = _level(bearing), 0.2 * _level(bearing + np.pi / 2)

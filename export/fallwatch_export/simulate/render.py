@@ -30,7 +30,7 @@ def _cast(capsules: Floats, rng: np.random.Generator) -> Floats:
         elif kind < 0.75:
             shadows[..., end + 1] = -0.7 * height
         else:
-            shadows[..., end] += slant[0]
+            shadows[..., end] += slant[0] * (1 + height)
             shadows[..., end + 2] += 0.5
     return shadows
 
@@ -50,7 +50,8 @@ def render(
     sightings = np.zeros((len(capsules), owners.max() + 1, 6))
     sightings[..., :2] = np.inf
     cloth = texture(rng) * np.float32(rng.uniform(0.1, 0.6) ** 2)
-    _shade(room, _flatten(_cast(capsules, rng), camera), camera.focal, 0.4 * rng.random() ** 2)
+    for _ in range(rng.integers(1, 3)):
+        _shade(room, _flatten(_cast(capsules, rng), camera), camera.focal, 0.5 * rng.random() ** 2)
     _paint(room, depth, _flatten(capsules, camera), camera.focal, cloth, owners, sightings)
     sightings[..., 4] /= np.maximum(sightings[..., 5], 1)
     return room, sightings[..., :5]

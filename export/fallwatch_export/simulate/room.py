@@ -34,7 +34,7 @@ class Camera:
         self.field = math.radians(rng.uniform(50, 105))
         self.focal = self.width / 2 / math.tan(self.field / 2)
         self.place = np.array([0, rng.uniform(0.7, 2.8), 0])
-        self.range = rng.uniform(2.6, 5) * (self.focal / 110) ** 0.4
+        self.range = rng.uniform(2.3, 5) * (self.focal / 110) ** 0.4
         pitch = math.atan2(self.place[1] - rng.uniform(0.2, 1.25), self.range)
         roll = rng.normal(0, 0.06)
         forward = np.array([0, -math.sin(pitch), math.cos(pitch)])
@@ -44,10 +44,10 @@ class Camera:
 
     def spot(self, rng: np.random.Generator, in_view: bool = True) -> tuple[float, float]:
         """A place on the floor; if not `in_view`, to one side of the picture or beneath it."""
-        distance = self.range * rng.uniform(0.55, 1.45)
+        distance = self.range * rng.uniform(0.5, 1.45)
         half = math.tan(self.field / 2) * distance
         if in_view:
-            return 0.75 * rng.uniform(-half, half), distance
+            return 0.7 * rng.uniform(-half, half), distance
         if rng.random() < 0.4:
             return rng.choice([-1, 1]) * rng.uniform(0.6, 1.2), 0.1
         return rng.choice([-1, 1]) * (1.15 * half + 0.6), distance

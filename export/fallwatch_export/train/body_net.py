@@ -24,7 +24,7 @@ BATCH_GLIMPSES = 1600
 LONGEST_TRAIL = 320
 CHUNK = 256
 FALL_WEIGHT = 3.0
-MIRRORED_FACTS = [0, 1, 2, 3, 4, 5, 7, 6, 8, 9]  # left and right margins change places
+MIRRORED_FACTS = [0, 1, 2, 3, 4, 5, 7, 6, 8, 9, 10, 11]  # left and right margins change places
 
 
 class Convolution(nn.Module):
