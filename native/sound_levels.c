@@ -45,8 +45,8 @@ void fw_contrast(fw_levels *state, float *background, const float *levels, float
             float usual = larger(background[band], floor);
             float rise = level - usual;
             background[band] = usual + rise * (rise > 0 ? rising : sinking);
-            out[band] = (level - floor) * scale;
-            out[bands + band] = (level - background[band]) * scale;
+            out[2 * band] = (level - floor) * scale;
+            out[2 * band + 1] = (level - background[band]) * scale;
         }
     }
 }

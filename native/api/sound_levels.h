@@ -10,7 +10,7 @@ typedef struct {
 void fw_subtract_running_mean(fw_levels *state, float *mean, float *rows, const uint8_t *heard,
                               size_t count, size_t width, float memory_rows);
 
-/* `levels` is count x bands of log power and `out` is count x 2 bands; `background` is bands long.
+/* `levels` is count x bands of log power and `out` is count x bands x 2; `background` is bands long.
  * `range` and `silence` are in nats. */
 void fw_contrast(fw_levels *state, float *background, const float *levels, float *out, size_t count,
                  size_t bands, float memory_rows, float range, float silence);

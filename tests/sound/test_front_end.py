@@ -108,7 +108,7 @@ def test_a_sound_rises_alike_from_digital_silence_and_from_faint_noise():
         SoundFeatures(settings).push(np.concatenate([noise(seed=1) * floor, noise(0.5)]))[202:]
         for floor in (0, 1e-5)
     )
-    assert after_silence[:, 26:].mean() > 0.5
+    assert after_silence[:, 1::2].mean() > 0.5
     np.testing.assert_allclose(after_silence, after_noise, atol=0.02)
 
 

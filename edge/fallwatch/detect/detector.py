@@ -12,6 +12,7 @@ from fallwatch.detect.clock import Clock, Tick
 from fallwatch.detect.events import FALL, FOOTSTEPS, Condition, Event, Posture, Status
 from fallwatch.detect.fusion import Fusion
 from fallwatch.detect.sensitivity import Sensitivity
+from fallwatch.detect.hearing import Hearing
 from fallwatch.detect.watching import Watching
 from fallwatch.detect.zones import Zone
 from fallwatch.features.picture_health import PictureHealth
@@ -45,6 +46,9 @@ class Detector:
         self._uses_video = "video" in manifest.streams
         self._hearing = self._watching = None
         self._parts: list[Part] = []
+        if manifest.hearing and "sound" in senses:
+            self._hearing = Hearing(manifest.hearing, tables.under("hearing"))
+            self._parts.append(self._hearing)
         if manifest.watching and "video" in senses:
             self._watching = Watching(
                 manifest.watching, tables.under("watching"), zones, sensitivity, usual_view

@@ -9,6 +9,7 @@ from fallwatch._native import ffi, lib
 from fallwatch.features.sound_bands import SILENT_POWER, Rows
 
 NATS_PER_DB = math.log(10) / 10
+GATE_PARTS = 5
 
 
 class RunningMean:
@@ -36,7 +37,7 @@ class RunningMean:
 
 
 class Contrast:
-    """Two views of each band: its level under the recent peak, then its rise over its background.
+    """A pair for each band: its level under the recent peak, and its rise over its background.
 
     Both run from about 0 to 1 over `range_db`. Anything further under the peak counts as
     nothing, so a codec's noise floor, rounding noise and digital silence all look alike.
@@ -61,3 +62,17 @@ class Contrast:
             *self._constants,
         )
         return rows
+
+
+class Gate:
+    """Open when any fifth of the spectrum, in rows from `Contrast`, rises by more than `rise`."""
+
+    def __init__(self, bands: int, rise: float) -> None:
+        members = np.zeros((bands, 2, GATE_PARTS), np.float32)
+        members[np.arange(bands), 1, np.arange(bands) * GATE_PARTS // bands] = 1
+        self._means = (members / np.maximum(members.sum(axis=(0, 1)), 1)).reshape(-1, GATE_PARTS)
+        self._rise = rise
+
+    def is_open(self, rows: Rows) -> bool:
+        rises = rows[:, : len(self._means)].dot(self._means)
+        return rises.item(rises.argmax()) > self._rise

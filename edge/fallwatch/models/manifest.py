@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
+from fallwatch.detect.hearing import HearingSpec
 from fallwatch.detect.watching import WatchingSpec
 from fallwatch.errors import InputError
 from fallwatch.senses import Sense
@@ -24,6 +25,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     streams: tuple[Sense, ...]
 
     # The parts of the model, each with its feature settings and thresholds.
+    hearing: HearingSpec | None = None
     watching: WatchingSpec | None = None
 
     recipe: dict[str, Any] = {}

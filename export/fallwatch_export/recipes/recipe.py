@@ -11,6 +11,7 @@ from fallwatch.detect.events import FALL
 from fallwatch.errors import InputError
 from fallwatch_export.corpus.label_formats import normal_name
 from fallwatch_export.corpus.text import read_text
+from fallwatch_export.recipes.hearing import HearingRecipe
 from fallwatch_export.recipes.watching import WatchingRecipe
 
 LARGEST_FILE = 1 << 20
@@ -23,6 +24,7 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     fall_labels: tuple[str, ...] = (FALL,)
 
     # One table for each part that the model is to have.
+    hearing: HearingRecipe | None = None
     watching: WatchingRecipe | None = None
 
     @property
