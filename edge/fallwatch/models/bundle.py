@@ -150,12 +150,14 @@ def _read_manifest(path: Path) -> Manifest:
             raise InputError(f"{path}: this release has no task {task!r}; upgrade fallwatch")
         stated = msgspec.convert(fields, _AnyVersion).manifest_checksum
         del fields["manifest_checksum"]
-        manifest = msgspec.convert(fields, Manifest)
         if stated != _manifest_checksum(fields):
             raise InputError(f"{path}: damaged or edited: its own checksum does not match")
     except (msgspec.MsgspecError, ValueError, RecursionError) as error:
         raise InputError(f"{path}: damaged: {error}") from None
-    return manifest
+    try:
+        return msgspec.convert(fields, Manifest)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{path}: intact, but this release cannot use it: {error}") from None
 
 
 def _manifest_checksum(fields: dict[str, Any]) -> str:

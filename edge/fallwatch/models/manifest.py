@@ -28,6 +28,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     hearing: HearingSpec | None = None
     watching: WatchingSpec | None = None
 
+    synonyms: dict[str, str] = {}  # the label that each word of the label files was learnt as
     recipe: dict[str, Any] = {}
     checksums: dict[FileName, str] = {}  # SHA-256 of each file; save_bundle fills it in
     training_files: tuple[str, ...] = ()  # the start of each recording's SHA-256

@@ -85,7 +85,8 @@ def evaluate(
         complain(message)
     if not run.outcomes:
         raise InputError(f"{labels[0]}: no readable clip has a sense that is in use")
-    scorer = Scorer(run.claimed, clips, incidents=config is not None)
+    known = [*clips, *(outcome.clip for outcome in run.outcomes)]  # with and without synonyms
+    scorer = Scorer(run.claimed, known, incidents=config is not None)
     result = result_of(run, scorer, conditions, model, recipe)
     if report:
         write_output(report, render_report(result, run.outcomes, scorer).encode(errors="replace"))

@@ -1,7 +1,7 @@
 """Label files to clips: which recording holds which events, and which group it belongs to."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -30,6 +30,10 @@ class Clip:
     spans: tuple[Span, ...]
     group: str
     source: Path
+
+    def renamed(self, labels: Mapping[str, str]) -> "Clip":
+        spans = (replace(span, label=labels.get(span.label, span.label)) for span in self.spans)
+        return replace(self, spans=tuple(spans))
 
 
 def read_labels(paths: Iterable[str | Path]) -> list[Clip]:

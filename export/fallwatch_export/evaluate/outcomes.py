@@ -1,7 +1,7 @@
 """Runs labelled recordings through a bundle with the board's own code."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import joblib
@@ -71,7 +71,7 @@ def _run_batch(model: Path, clips: Sequence[Clip], conditions: Conditions) -> Ru
     if conditions.config:
         senses = tuple(sense for sense in senses if sense in conditions.config.senses)
     Detector(bundle, senses)  # a fault of the model's must not be blamed on each clip
-    run = Run(claimed={_name(bundle, label) for label in bundle.manifest.labels})
+    run = Run(claimed={_fall_names(bundle).get(label, label) for label in bundle.manifest.labels})
     for clip in clips:
         try:
             if set(senses) & set(check_recordings([clip])[clip].senses):
@@ -100,9 +100,9 @@ def _run_clip(
         events, raised = run_with_alarm(Detector(bundle, senses, config.zones), items, config)
     else:
         events, raised = list(detect_events(bundle, items, senses)), []
-    spans = tuple(replace(span, label=_name(bundle, span.label)) for span in clip.spans)
-    return Outcome(replace(clip, spans=spans), seconds, tuple(events), tuple(raised))
+    named = clip.renamed(bundle.manifest.synonyms).renamed(_fall_names(bundle))
+    return Outcome(named, seconds, tuple(events), tuple(raised))
 
 
-def _name(bundle: Bundle, label: str) -> str:
-    return FALL if label in bundle.manifest.fall_labels else label
+def _fall_names(bundle: Bundle) -> dict[str, str]:
+    return dict.fromkeys(bundle.manifest.fall_labels, FALL)

@@ -28,6 +28,13 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     watching: WatchingRecipe | None = None
 
     @property
+    def synonyms(self) -> dict[str, str]:
+        """The words of the label files that are learnt under another label."""
+        classes = self.hearing.labels.classes if self.hearing else {}
+        words = {word: label for label, words in classes.items() for word in words}
+        return words | {word: FALL for word in self.fall_labels if word != FALL}
+
+    @property
     def parts(self) -> dict[str, msgspec.Struct]:
         fields = msgspec.structs.asdict(self)
         return {name: part for name, part in fields.items() if isinstance(part, msgspec.Struct)}

@@ -44,6 +44,7 @@ TRAINERS: dict[str, Trainer] = {
 
 def train_bundle(recipe: Recipe, clips: Sequence[Clip]) -> tuple[Manifest, Files]:
     """The arguments for `save_bundle`."""
+    clips = [clip.renamed(dict.fromkeys(recipe.fall_labels, FALL)) for clip in clips]
     contents = check_recordings(clips)
     specs: dict[str, Any] = {}
     files: Files = {}
@@ -66,6 +67,7 @@ def train_bundle(recipe: Recipe, clips: Sequence[Clip]) -> tuple[Manifest, Files
         labels=labels,
         fall_labels=tuple(label for label in labels if label in (FALL, *recipe.fall_labels)),
         streams=tuple(s for s in SENSES if any(s in spec.senses for spec in specs.values())),
+        synonyms=recipe.synonyms,
         recipe=msgspec.to_builtins(recipe),
         training_files=tuple(sorted({fingerprint(clip) for clip in used})),
         **specs,
