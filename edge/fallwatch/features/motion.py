@@ -1,67 +1,60 @@
 """Motion of the moving region in units of its own size, which carries over to new rooms."""
 
-from collections import deque
+import math
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fallwatch.capture.signals import FRAME_RATE, Picture
-from fallwatch.features.flow import Flow
+from fallwatch.capture.signals import FRAME_RATE
+from fallwatch.features.flow import GRID_STEP, Field
 
-GRID_STEP = 4  # the flow is no finer than this
-MOVING_PIXELS_PER_TICK = 0.5
+# A cell moves if it is this fast, in pixels a tick, and keeps up with the fastest cell.
+SLOWEST_MOVING, SHARE_OF_FASTEST = 0.5, 0.25
 FEWEST_MOVING_CELLS = 6
-SIZE_DECAY = 0.98
-SPANS = (5, 10, 20)  # ticks over which a descent is summed
+# An even spread is about this many deviations wide.
+EXTENT_DEVIATIONS = 3.5
+# The body's size is the region's recent greatest extent, within these pixels.
+SMALLEST_BODY, LARGEST_BODY = 30.0, 130.0
+SIZE_DECAY = 0.99
 
 
 class MotionFeatures:
-    """One row a tick. Speeds are in body sizes a second; down is positive."""
+    """One row a tick; zeros in a still room. Speeds are body sizes a second, down positive."""
 
-    width = 7 + 3 * len(SPANS)
+    width = 16
 
     def __init__(self) -> None:
-        self._flow = Flow()
-        self._size = 0.0
-        self._instant = np.zeros(7, np.float32)
-        self._place: tuple[float, float] | None = None
-        self._missed = 0
-        self._descents: deque[tuple[float, float, float]] = deque(
-            [(0.0, 0.0, 0.0)] * max(SPANS), maxlen=max(SPANS)
-        )
+        self._size = SMALLEST_BODY
+        self._heights: NDArray[np.float64] | None = None
 
-    def push(self, picture: Picture | None) -> NDArray[np.float32]:
-        field = self._flow.push(picture)
-        drops = (0.0, 0.0)
-        self._missed = 0 if field is not None else self._missed + 1
-        if field is not None:
-            drops = self._measure(field[::GRID_STEP, ::GRID_STEP])
-        elif self._missed > FRAME_RATE // 2:  # until then, a slow camera's last flow stands
-            self._instant[:] = 0
-        self._descents.appendleft((float(self._instant[2]) / FRAME_RATE, *drops))
-        totals = np.cumsum(self._descents, axis=0)[[span - 1 for span in SPANS]]
-        return np.concatenate([self._instant, totals.ravel()], dtype=np.float32)
-
-    def _measure(self, field: NDArray[np.float32]) -> tuple[float, float]:
-        """Updates the instant features; returns how far the region's centre and top dropped."""
-        rows, columns = np.nonzero(np.hypot(field[..., 0], field[..., 1]) > MOVING_PIXELS_PER_TICK)
-        if len(rows) < FEWEST_MOVING_CELLS:
-            self._instant[:] = 0
-            self._place = None
-            return 0.0, 0.0
-        height, width = (GRID_STEP * (3.5 * float(cells.std()) + 1) for cells in (rows, columns))
-        self._size = max(height, width, self._size * SIZE_DECAY)
-        speeds = field[rows, columns] * (FRAME_RATE / self._size)
-        down = np.sort(speeds[:, 1])
-        self._instant[:] = (
-            GRID_STEP * len(rows) ** 0.5 / self._size,
-            np.log(height / width),
-            down.mean(),
-            down[len(down) // 10],
-            down[-1 - len(down) // 10],
-            abs(speeds[:, 0].mean()),
-            speeds[:, 0].std(),
-        )
-        centre, top = GRID_STEP * float(rows.mean()), GRID_STEP * float(rows[len(rows) // 20])
-        before, self._place = self._place or (centre, top), (centre, top)
-        return (centre - before[0]) / self._size, (top - before[1]) / self._size
+    def push(self, field: Field) -> NDArray[np.float32]:
+        self._size = max(self._size * SIZE_DECAY, SMALLEST_BODY)
+        speeds = np.hypot(field[..., 0], field[..., 1])
+        rows, columns = np.nonzero(speeds > max(SLOWEST_MOVING, SHARE_OF_FASTEST * speeds.max()))
+        cells = len(rows)
+        if cells < FEWEST_MOVING_CELLS:
+            self._heights = None
+            return np.zeros(self.width, np.float32)
+        height, width = (GRID_STEP * (EXTENT_DEVIATIONS * at.std() + 1) for at in (rows, columns))
+        self._size = size = max(self._size, min(max(height, width), LARGEST_BODY))
+        across, down = field[rows, columns].T * (FRAME_RATE / size)
+        ranked = np.sort(down)
+        # Of the region's centre, top and bottom.
+        heights = GRID_STEP * np.array([rows.mean(), rows[cells // 20], rows[-1 - cells // 20]])
+        drops = (heights - (heights if self._heights is None else self._heights)) / size
+        self._heights = heights
+        signed = [math.log(height / width), down.mean(), down[rows <= rows[cells // 2]].mean()]
+        row = [
+            *signed,
+            *(max(value, 0) for value in signed),
+            ranked[cells // 10],
+            ranked[-1 - cells // 10],
+            abs(across.mean()),
+            across.std(),
+            GRID_STEP * cells**0.5 / size,
+            height / size,
+            *drops * (FRAME_RATE / 2),
+            1,
+        ]
+        # Compressed, so that one wild frame cannot outvote the rest.
+        return np.arcsinh(2 * np.array(row, np.float32))

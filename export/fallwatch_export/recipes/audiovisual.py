@@ -1,0 +1,26 @@
+"""The [audiovisual] table of a recipe. docs/audiovisual.md explains each key."""
+
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta
+
+from fallwatch.features.two_streams import StreamSettings
+from fallwatch.senses import SENSES, Sense
+from fallwatch_export.train.hmm import HmmRecipe
+
+System = Literal["sound", "video", "multi-stream", "coupled-from-multi", "coupled-from-single"]
+
+
+class AudiovisualRecipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    system: System = "multi-stream"
+    features: StreamSettings = StreamSettings()
+    video_components: Annotated[int, Meta(ge=1)] = 40
+    snr_db: Annotated[float, Meta(ge=-20, le=100)] | None = None
+    total_weight: Annotated[float, Meta(ge=0.001, le=4)] = 1.0
+    tuning_folds: Annotated[int, Meta(ge=2, le=20)] = 3
+    hmm: HmmRecipe = msgspec.field(default_factory=HmmRecipe)
+
+    @property
+    def senses(self) -> tuple[Sense, ...]:
+        return tuple(sense for sense in SENSES if self.system == sense) or SENSES

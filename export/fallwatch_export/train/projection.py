@@ -1,0 +1,53 @@
+"""Linear maps from a stream's features to the few that its GMMs model."""
+
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+
+from fallwatch.detect.events import BACKGROUND
+from fallwatch.models.kernels import Rows
+from fallwatch_export.train.hmm import Recording
+
+# Each event is cut into this many equal phases, and each phase is a class.
+PHASES = 3
+INVERSE_REGULARISATION = 0.01
+SOLVER_STEPS = 60
+
+
+def principal_axes(rows: Rows, components: int) -> Rows:
+    centred = rows - rows.mean(0)
+    _, axes = np.linalg.eigh((centred.T @ centred).astype(np.float64))
+    return np.ascontiguousarray(axes[:, ::-1][:, :components], np.float32)
+
+
+def discriminant_axes(recordings: Sequence[Recording], name: str) -> Rows:
+    """The log odds of each phase of each event against background, by logistic regression.
+
+    A stream that never had both is left as one constant feature, which speaks for no label.
+    """
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.linear_model import LogisticRegression
+
+    labels = sorted({label for r in recordings for *_, label in r.spans()} - {BACKGROUND})
+    blocks, classes = [], []
+    for recording in recordings:
+        rows = recording.streams[name]
+        assert rows is not None
+        for start, end, label in recording.spans():
+            phases = np.arange(end - start) * PHASES // (end - start)
+            kinds = 0 * phases if label == BACKGROUND else 1 + PHASES * labels.index(label) + phases
+            present = ~np.isnan(rows[start:end, 0])
+            blocks.append(rows[start:end][present])
+            classes.append(kinds[present])
+    features, targets = np.concatenate(blocks), np.concatenate(classes)
+    if len(np.unique(targets)) < 2:
+        return np.zeros((features.shape[1], 1), np.float32)
+    features -= features.mean(0)
+    deviation = np.maximum(features.std(0), 1e-6)
+    features /= deviation
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        model = LogisticRegression(C=INVERSE_REGULARISATION, max_iter=SOLVER_STEPS)
+        logits = model.fit(features, targets).coef_
+    odds = logits[1:] - logits[0] if len(logits) > 1 else logits
+    return np.ascontiguousarray((odds / deviation).T, np.float32)
