@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fallwatch.capture.signals import FRAME_RATE, SENSES, Block, Frame, Sense
+from fallwatch.detect.audiovisual import Audiovisual
 from fallwatch.detect.clock import Clock, Tick
 from fallwatch.detect.events import FALL, FOOTSTEPS, Condition, Event, Posture, Status
 from fallwatch.detect.fusion import Fusion
@@ -49,6 +50,8 @@ class Detector:
         if manifest.hearing and "sound" in senses:
             self._hearing = Hearing(manifest.hearing, tables.under("hearing"))
             self._parts.append(self._hearing)
+        if manifest.audiovisual:
+            self._parts.append(Audiovisual(manifest.audiovisual, tables.under("audiovisual")))
         if manifest.watching and "video" in senses:
             self._watching = Watching(
                 manifest.watching, tables.under("watching"), zones, sensitivity, usual_view

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
+from fallwatch.detect.audiovisual import AudiovisualSpec
 from fallwatch.detect.hearing import HearingSpec
 from fallwatch.detect.watching import WatchingSpec
 from fallwatch.errors import InputError
@@ -26,6 +27,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
 
     # The parts of the model, each with its feature settings and thresholds.
     hearing: HearingSpec | None = None
+    audiovisual: AudiovisualSpec | None = None
     watching: WatchingSpec | None = None
 
     synonyms: dict[str, str] = {}  # the label that each word of the label files was learnt as

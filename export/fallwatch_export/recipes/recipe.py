@@ -11,6 +11,7 @@ from fallwatch.detect.events import FALL
 from fallwatch.errors import InputError
 from fallwatch_export.corpus.label_formats import normal_name
 from fallwatch_export.corpus.text import read_text
+from fallwatch_export.recipes.audiovisual import AudiovisualRecipe
 from fallwatch_export.recipes.hearing import HearingRecipe
 from fallwatch_export.recipes.watching import WatchingRecipe
 
@@ -25,6 +26,7 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
 
     # One table for each part that the model is to have.
     hearing: HearingRecipe | None = None
+    audiovisual: AudiovisualRecipe | None = None
     watching: WatchingRecipe | None = None
 
     @property

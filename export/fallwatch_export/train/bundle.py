@@ -24,6 +24,7 @@ from fallwatch_export.corpus.cache import cached
 from fallwatch_export.corpus.labels import Clip
 from fallwatch_export.corpus.recordings import check_recordings, fingerprint
 from fallwatch_export.recipes.recipe import Recipe
+from fallwatch_export.train.audiovisual import train_audiovisual
 from fallwatch_export.train.hearing import train_hearing
 from fallwatch_export.train.watching import train_watching
 
@@ -38,6 +39,7 @@ class Trainer(NamedTuple):
 TRAINERS: dict[str, Trainer] = {
     # By the part's name in the recipe and the manifest.
     "hearing": Trainer(train_hearing, ("sound",)),
+    "audiovisual": Trainer(train_audiovisual, SENSES),
     "watching": Trainer(train_watching, ("video",)),
 }
 
