@@ -17,7 +17,7 @@ from fallwatch.errors import InputError
 # A job can be pickled, and yields its messages to the parent.
 Job = Callable[[], Iterable[Any]]
 
-ENVIRONMENT = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+ENVIRONMENT = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "JACK_NO_START_SERVER": "1"}
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,12 @@ class Failure:
 
     cause: str
     bad_input: bool = False
+
+
+class CallError(InputError):
+    def __init__(self, failure: Failure) -> None:
+        super().__init__(failure.cause)
+        self.failure = failure
 
 
 class Child:
@@ -83,19 +89,30 @@ class Child:
                 message = pipe.recv()
                 if not self._killed:
                     on_message(message)
+        if self._process.returncode and not self._killed:
+            on_message(Failure("its process died"))
 
 
 def call(job: Job, seconds: float) -> Any:
-    """The job's last message, or a Failure."""
-    messages: list[Any] = [Failure("its process died")]
+    """The job's last message. Raises CallError."""
+    messages: list[Any] = [None]
     try:
         child = Child(job, messages.append)
     except OSError as error:
-        return Failure(f"cannot start a process: {error.strerror}")
-    if child.wait(seconds):
-        return messages[-1]
-    child.kill()
-    return Failure(f"no answer in {seconds:g} s")
+        raise CallError(Failure(f"cannot start a process: {error.strerror}")) from None
+    if not child.wait(seconds):
+        child.kill()
+        raise CallError(Failure(f"no answer in {seconds:g} s"))
+    if isinstance(messages[-1], Failure):
+        raise CallError(messages[-1])
+    return messages[-1]
+
+
+def result_of(job: Job, seconds: float) -> Any:
+    """The job's last message. A Failure is raised as InputError."""
+    if isinstance(result := call(job, seconds), Failure):
+        raise InputError(result.cause)
+    return result
 
 
 def main(descriptor: int) -> None:

@@ -35,7 +35,7 @@ class ButtonWatcher:
     """Calls `on_press` from another thread. A button that is missing is looked for again."""
 
     def __init__(self, settings: Button, on_press: Callable[[], None]) -> None:
-        self.fault: str | None = None
+        self.fault: str | None = "not opened yet"
         self._settings = settings
         self._on_press = on_press
         threading.Thread(target=self._run, daemon=True).start()
@@ -54,10 +54,15 @@ class ButtonWatcher:
             time.sleep(RETRY_SECONDS)
 
     def _watch(self, button: Any) -> None:
-        self.fault = None
-        if not self._settings.device:
+        if self._settings.device:
+            self._read_keys(button)
+        else:
             button.when_pressed = lambda: self._on_press()
+            self.fault = None
             threading.Event().wait()
+
+    def _read_keys(self, button: Any) -> None:
+        self.fault = None
         while data := button.read(INPUT_EVENT.size):
             if len(data) != INPUT_EVENT.size:
                 raise OSError("not an event device")

@@ -31,6 +31,7 @@ def read_microphone(name: str) -> Iterator[Block]:
             samples = downmix.push(np.frombuffer(data, np.float32).reshape(-1, channels))
             if rate != SAMPLE_RATE:
                 samples = resampler.resample_chunk(np.ascontiguousarray(samples))
+                now -= resampler.delay() / SAMPLE_RATE
             if len(samples):
                 yield pacer.stamp(samples, now)
 

@@ -4,6 +4,7 @@ import math
 from collections import deque
 
 import numpy as np
+from numpy.typing import NDArray
 
 from fallwatch.capture.signals import FRAME_RATE, SAMPLE_RATE, Block, Samples
 
@@ -11,7 +12,7 @@ from fallwatch.capture.signals import FRAME_RATE, SAMPLE_RATE, Block, Samples
 MEMORY = 30
 SLACK_SECONDS = 0.01
 JUMP_SECONDS = 0.3
-# Corrects a clock that is up to 0.25% out.
+# Corrects a clock that is nearly 0.2% out.
 SLIP_EVERY_SAMPLES = 400
 # More than half a tick, so that a camera in step with the ticks' edges does not flutter.
 HOLD_TICKS = 0.75
@@ -38,7 +39,7 @@ class SoundPacer:
             self._corrected += behind
             start += behind
         elif abs(behind) > SLACK_SECONDS:
-            places = np.arange(SLIP_EVERY_SAMPLES // 2, len(samples), SLIP_EVERY_SAMPLES)
+            places = _flattest(samples)
             if behind > 0:
                 samples = np.insert(samples, places, samples[places])
             else:
@@ -46,6 +47,14 @@ class SoundPacer:
             self._corrected += math.copysign(len(places) / SAMPLE_RATE, behind)
         self._samples += len(samples)
         return Block(start, samples)
+
+
+def _flattest(samples: Samples) -> NDArray[np.intp]:
+    """Where in each stretch a sample can be repeated or left out without a click."""
+    slopes = np.abs(np.diff(samples))
+    starts = np.arange(len(slopes) // SLIP_EVERY_SAMPLES) * SLIP_EVERY_SAMPLES
+    stretches = slopes[: len(starts) * SLIP_EVERY_SAMPLES].reshape(-1, SLIP_EVERY_SAMPLES)
+    return starts + stretches.argmin(axis=1)
 
 
 class FramePacer:

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from fallwatch import child
 from fallwatch.alarm import wording
@@ -97,12 +96,6 @@ def _sensor(running: Overview | None) -> Finding:
     return (Verdict.WARN, "paused") if running.pause_minutes else (Verdict.OK, "running")
 
 
-def _in_child(job: child.Job) -> Any:
-    if isinstance(result := child.call(job, DEVICE_SECONDS), child.Failure):
-        raise InputError(result.cause)
-    return result
-
-
 def _sample(source: jobs.Source) -> Iterator[Condition]:
     from fallwatch.capture.signals import Block
     from fallwatch.features.picture_health import PictureHealth
@@ -120,12 +113,12 @@ def _device(source: jobs.Source, running: Overview | None) -> Finding:
     if running and not running.pause_minutes:  # it has the device open
         condition = running.hearing if source.sense == "sound" else running.seeing
     else:
-        condition = _in_child(partial(_sample, source))
+        condition = child.call(partial(_sample, source), DEVICE_SECONDS)
     return (Verdict.OK, "works") if condition is Condition.OK else (Verdict.FAIL, CAUSES[condition])
 
 
 def _speaker(config: Config) -> Finding:
-    _in_child(partial(speaker.play, config, Speech(Phrase.DRILL)))
+    child.call(partial(speaker.play, config, Speech(Phrase.DRILL)), DEVICE_SECONDS)
     return Verdict.OK, "played a test; check that it was loud enough"
 
 

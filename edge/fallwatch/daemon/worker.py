@@ -48,7 +48,7 @@ class Worker:
             self._heard, self.working, self.failure = False, True, None
             self._deadline, self._pause = now + SILENT_SECONDS, FIRST_RETRY_SECONDS
         if ended or self._last_words:
-            return self._fail(now, self._last_words or Failure("its process died"))
+            return self._fail(now, self._last_words or Failure("it ended"))
         return self._fail(now, Failure("it hangs")) if now > self._deadline else None
 
     def stop(self) -> None:

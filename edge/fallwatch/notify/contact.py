@@ -55,12 +55,12 @@ class ContactTarget:
             raise Undelivered("the service cannot be reached, or refuses the message")
 
     def _call(self, job: child.Job) -> Any:
-        result = child.call(job, SEND_SECONDS)
-        if isinstance(result, child.Failure):
+        try:
+            return child.call(job, SEND_SECONDS)
+        except child.CallError as error:
             # A library's own message may quote the URL.
-            cause = result.cause if result.bad_input else result.cause.partition(":")[0]
-            raise Undelivered(cause, refused=result.bad_input)
-        return result
+            ours = error.failure.bad_input
+            raise Undelivered(str(error) if ours else str(error).partition(":")[0], ours) from None
 
     def _collect_answers(self, on_command: Callable[[Command], None]) -> None:
         while True:

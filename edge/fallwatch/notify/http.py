@@ -14,7 +14,7 @@ TIMEOUT_SECONDS = 10
 
 
 @functools.cache
-def _tls(verify: bool) -> ssl.SSLContext:
+def tls_context(verify: bool) -> ssl.SSLContext:
     context = ssl.create_default_context()
     if not verify:
         context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
@@ -53,7 +53,7 @@ def request(
     host = parts.netloc.rpartition("@")[2]
     try:
         connection = (
-            http.client.HTTPSConnection(host, timeout=timeout, context=_tls(verify))
+            http.client.HTTPSConnection(host, timeout=timeout, context=tls_context(verify))
             if parts.scheme == "https"
             else http.client.HTTPConnection(host, timeout=timeout)
         )

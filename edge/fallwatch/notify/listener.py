@@ -159,5 +159,7 @@ class Listener:
             self._sounding.start()
 
     def _play(self) -> None:
-        if isinstance(child.call(_siren, 10), child.Failure):
+        try:
+            child.call(_siren, 10)
+        except child.CallError:
             print("\a", end="", file=sys.stderr, flush=True)

@@ -1,6 +1,5 @@
 """Jobs that call Apprise. They run in a child, which frees its memory and can be killed."""
 
-import logging
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -31,7 +30,7 @@ class NtfyServer:
 
 def inspect(url: str) -> Iterator[NtfyServer | None]:
     """Checks the URL; for ntfy, gives the server at which answers can be collected."""
-    yield _ntfy_server(_service(url))
+    yield _ntfy_server(service_for(url))
 
 
 def send(url: str, message: Message, buttons: str) -> Iterator[bool]:
@@ -39,10 +38,10 @@ def send(url: str, message: Message, buttons: str) -> Iterator[bool]:
     import apprise
 
     settings: dict[str, Any] = {}
-    if server := _ntfy_server(_service(url)):
+    if server := _ntfy_server(service_for(url)):
         settings["actions"] = buttons.replace("{server}", server.address) or None
     client = apprise.Apprise(asset=_asset())
-    client.add(_service(url, message.urgency, settings))
+    client.add(service_for(url, message.urgency, settings))
     kinds = {Urgency.URGENT: "failure", Urgency.NORMAL: "warning", Urgency.QUIET: "info"}
     # Saying that it is text makes Apprise escape it for services that read markup.
     yield bool(
@@ -64,13 +63,12 @@ def _asset() -> Any:
     )
 
 
-def _service(
+def service_for(
     url: str, urgency: Urgency = Urgency.NORMAL, settings: Mapping[str, Any] | None = None
 ) -> Any:
     import apprise
     from apprise.plugins import url_to_dict
 
-    logging.disable()
     arguments = url_to_dict(url) or {}
     for schemes, (argument, urgent, quiet) in PRIORITIES.items():
         if arguments.get("schema") in schemes and urgency is not Urgency.NORMAL:
