@@ -278,6 +278,28 @@ def test_a_truncated_file_is_reported(tmp_path, name, options):
         list(read_media(path))
 
 
+def test_an_empty_sound_track_is_no_fault(tmp_path):
+    pictures = clock_pictures(np.arange(20) / 10)
+    path = write_media(
+        tmp_path / "a.mkv", sound=np.zeros((0, 1)), sound_codec="pcm_s16le", pictures=pictures
+    )
+    assert probe(path).senses == ("sound", "video")
+    assert len(list(read_media(path))) == 20
+
+
+def test_undecodable_sound_is_reported_after_all_the_video(tmp_path):
+    pictures = clock_pictures(np.arange(20) / 10)
+    path = write_media(
+        tmp_path / "a.mkv", sound=beep(16_000), sound_codec="pcm_s16le", pictures=pictures
+    )
+    path.write_bytes(path.read_bytes().replace(b"A_PCM/INT/LIT", b"A_UNHEARD/OF_"))
+    frames = []
+    with pytest.raises(InputError, match="no decoder for its audio"):
+        for frame in read_media(path):
+            frames.append(frame)
+    assert len(frames) == 20
+
+
 def test_a_stream_is_read_as_it_arrives(tmp_path):
     write_media(tmp_path / "a.ts", sound=beep(16_000), pictures=clock_pictures(np.arange(20) / 10))
     handler = partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)

@@ -34,7 +34,7 @@ def write_media(
             video.codec_context.time_base = Fraction(1, fps if times is None else 1000)
             prepare(video)
         if sound is not None:
-            sound = np.asarray(sound, np.float32).reshape(len(sound), -1)
+            sound = np.column_stack([sound]).astype(np.float32)
             layout = LAYOUTS[sound.shape[1]]
             codec = sound_codec or SOUND_CODECS.get(path.suffix, "aac")
             audio = container.add_stream(codec, rate=rate, layout=layout)

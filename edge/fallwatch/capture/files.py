@@ -9,6 +9,7 @@ from pathlib import Path
 
 import av
 from av.container import InputContainer
+from av.format import Flags
 from av.stream import Disposition, Stream
 
 from fallwatch.capture.signals import FRAME_RATE, Block, Frame
@@ -57,10 +58,23 @@ def read_media(
         yield from recording.read(senses)
         return
     # A reader for each sense keeps memory flat however badly the file is interleaved.
-    readers = [recording.read([sense]) for sense in senses]
+    faults: list[InputError] = []
+    readers = [_until_fault(recording.read([sense]), faults) for sense in senses]
     yield from heapq.merge(*readers, key=lambda item: item.time)
+    if faults:
+        raise faults[0]
     if is_cut_short(Path(name), size):
         raise InputError(f"{name}: truncated: it stops at byte {size}, before its end")
+
+
+def _until_fault(
+    items: Iterator[Block | Frame], faults: list[InputError]
+) -> Iterator[Block | Frame]:
+    """Lets the other sense be read to its end."""
+    try:
+        yield from items
+    except InputError as fault:
+        faults.append(fault)
 
 
 @dataclass(frozen=True)
@@ -143,7 +157,7 @@ class _Source:
     def _decode(
         self, container: InputContainer, streams: list[Stream], origin: float | None
     ) -> Iterator[Block | Frame]:
-        splices = container.format.flags & av.format.Flags.ts_discont.value or self.size is None
+        splices = Flags.ts_discont in Flags(container.format.flags) or self.size is None
         jump = SPLICE_SECONDS if splices else LONGEST_PAUSE_SECONDS
         tracks: dict[int, SoundTrack | PictureTrack] = {}
         by_index = {stream.index: stream for stream in streams}
@@ -160,7 +174,7 @@ class _Source:
                     continue
                 if index not in tracks:
                     tracks[index] = self._track(by_index[index], Timeline(origin or 0.0, jump))
-                packets += 1
+                packets += packet.size > 0
                 try:
                     for item in tracks[index].decode(packet):
                         items += 1
@@ -179,7 +193,7 @@ class _Source:
         short = reached < stated - SHORTFALL_SECONDS
         if short and STATE_THEIR_DURATION.fullmatch(container.format.name):
             raise InputError(f"{self.name}: truncated: it ends at {reached:.1f} s of {stated:.1f}")
-        if not items:
+        if not items and (packets or not reached):  # cameras add empty sound to good video
             raise InputError(f"{self.name}: its {streams[0].type} stream is empty or unreadable")
         if items == 1 and container.format.name == "jpeg_pipe":
             raise InputError(f"{self.name}: not a sound or video recording")

@@ -88,9 +88,7 @@ class _SoundRun:
         if frame is not None:
             self.end += frame.samples / frame.sample_rate
         for converted in self._to_float.resample(frame):
-            samples = np.frombuffer(
-                converted.planes[0], np.float32, converted.samples * self._channels
-            )
+            samples = np.asarray(converted.to_ndarray(), np.float32)
             samples = np.where(np.abs(samples) <= LOUDEST_SAMPLE, samples, np.float32(0))
             yield from self._resample(self._downmix.push(samples.reshape(-1, self._channels)))
         if frame is None:

@@ -112,5 +112,5 @@ def _errors(outcome: Outcome, scorer: Scorer) -> Iterator[Span | Event]:
         events = [event for event in outcome.events if event.label == label]
         if spans or events:
             hits = coincide(spans, events)
-            yield from itertools.compress(spans, ~hits.any(axis=1))
-            yield from itertools.compress(events, ~hits.any(axis=0))
+            yield from (spans[i] for i in np.flatnonzero(~hits.any(axis=1)))
+            yield from (events[i] for i in np.flatnonzero(~hits.any(axis=0)))
