@@ -272,3 +272,12 @@ def test_a_drill_is_marked_ends_by_itself_and_never_answers_for_a_real_alarm():
     assert [(each.kind, each.state) for each in room.machine.memory.incidents] == [
         ("fall", "alarm")
     ]
+
+
+def test_a_contact_removed_in_mid_alarm_is_no_longer_told():
+    room = reach("acknowledged")
+    room.config, room.log = Room(contacts=["Neighbour"]).config, []
+    room.restart()
+    room.wait(1100)
+    room.do("resolve")
+    assert {message.contact for message in room.of(Message)} == {"Neighbour"}

@@ -62,11 +62,7 @@ def test_no_alarm_is_lost(make_sensor, make_broker, hold, card, receiver, tmp_pa
         wait_until(lambda: status().get("watching"), 120)
         process, decided = sensor.process, len(sensor.lines("decided"))
         sensor.detect("fall")
-
-        def new():
-            return {report["id"] for report in status().get("incidents", ())} - opened
-
-        wait_until(lambda process=process: new() or sensor.process is not process)
+        wait_until(lambda was=process: status().get("incidents") or sensor.process is not was)
         # A kill before the decision is stored leaves a fall that nobody has been told of.
         if not (ids := wait_until(status, 120)["incidents"]):
             unstored += len(sensor.lines("decided")) > decided

@@ -1,6 +1,6 @@
 """A real Home Assistant core, run by a Python that has it: python home_assistant.py FOLDER PORT
 
-Each line on stdin is [domain, service, data] to call. FOLDER/states.json holds every entity's state.
+Each line on stdin is [domain, service, data] to call. FOLDER/states.json holds the states.
 """
 
 import asyncio

@@ -1,7 +1,7 @@
 """Gathers what the machine has to tell, and sums up the notices that must wait for quota."""
 
 import uuid
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container
 
 import msgspec
 
@@ -77,14 +77,15 @@ class Teller:
         self.outputs.append(incident.report)
 
     def tell(
-        self, incident: Incident, now: float, contacts: Iterable[str], urgency: Urgency
+        self, incident: Incident, now: float, contacts: Container[str], urgency: Urgency
     ) -> None:
         """Messages about an alarm never wait for quota."""
         title = f"{self._config.name}: {wording.headline(incident)}"
         body = wording.account(incident, now)
         if is_open := incident.state in OPEN_STATES:
             body += "\n" + wording.advice(incident, self._config)
-        for contact in list(contacts):
+        # The config may have lost a contact since they were first told.
+        for contact in [each.name for each in self._config.contacts if each.name in contacts]:
             self.outputs.append(
                 Message(contact, title, body, urgency, self.timestamp(), incident.id, is_open)
             )

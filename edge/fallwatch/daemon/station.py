@@ -19,7 +19,7 @@ from fallwatch.daemon.history import History
 from fallwatch.daemon.jobs import Sensed
 from fallwatch.daemon.outage import Outage
 from fallwatch.daemon.state_dir import DATABASE, Identity
-from fallwatch.detect.events import Condition, Posture
+from fallwatch.detect.events import Condition, Posture, Status
 from fallwatch.notify.contact import ContactTarget
 from fallwatch.notify.mqtt import MqttTarget
 from fallwatch.notify.outbox import Attempt, Outbox, Target
@@ -33,6 +33,10 @@ DAMAGED = "The sensor's records were damaged. Its history, and any open alarm, m
 Input = Sensed | Command | Attempt
 
 log = logging.getLogger(__name__)
+
+
+def _watching(status: Status) -> bool:
+    return Condition.OK in (status.hearing, status.seeing)
 
 
 class Station:
@@ -51,6 +55,7 @@ class Station:
         self._say, self._wall = say, wall
         self._gaps = gaps(config)
         self._last_activity: str | None = None
+        self._has_watched = False  # a start that fails before it senses does not end an outage
         self._mqtt = MqttTarget(config, identity.sensor_id, post) if config.mqtt.url else None
         self._contacts = [ContactTarget(each, identity.secret) for each in config.contacts]
         self._receivers: dict[str, Target] = {"mqtt": self._mqtt} if self._mqtt else {}
@@ -88,12 +93,13 @@ class Station:
     def tick(self, now: float, faults: Mapping[str, Fault]) -> None:
         self.machine.faults = {**faults, **self._own_faults()}
         self._act(now, self.machine.tick(now))
-        if news := self._outage.news(now):
-            self._act(now, self.machine.announce(now, "outage", "Was not watching", news))
+        if self._has_watched:
+            if news := self._outage.news(now):
+                self._act(now, self.machine.announce(now, "outage", "Was not watching", news))
+            self._outage.mark(now, self.machine.quiet_seconds(now))
         if self._store.was_damaged:
             self._store.was_damaged = False
             self._act(now, self.machine.announce(now, "damaged", "Records damaged", DAMAGED))
-        self._outage.mark(now, self.machine.quiet_seconds(now))
         self.overview = self._look(now)
         if self._mqtt:
             self._mqtt.show(self.overview)
@@ -103,13 +109,15 @@ class Station:
         return max(self.machine.seconds_to(due, now) or 0, 0)
 
     def close(self, now: float) -> None:
-        self._outage.mark(now, self.machine.quiet_seconds(now), stopped=True)
+        if self._has_watched:
+            self._outage.mark(now, self.machine.quiet_seconds(now), stopped=True)
         self.outbox.close()
         if self._mqtt:
             self._mqtt.close()
         self._store.close()
 
     def _sense(self, now: float, sensed: Sensed) -> None:
+        self._has_watched |= _watching(sensed.status)
         if not self.paused:
             if sensed.status.last_activity not in (None, self.machine.status.last_activity):
                 # To the minute, so that it does not flood the broker.
@@ -165,7 +173,7 @@ class Station:
         return Overview(
             sensor=self._config.name,
             sensor_id=self._sensor_id,
-            watching=not self.paused and Condition.OK in (status.hearing, status.seeing),
+            watching=not self.paused and _watching(status),
             hearing=status.hearing,
             seeing=status.seeing,
             posture=Posture.UNKNOWN if self.paused else status.posture,

@@ -18,6 +18,8 @@ from fallwatch.notify.outbox import Undelivered
 
 SEND_SECONDS = 45
 RETRY_SECONDS = 5
+# A server limits requests as well as messages, and the alarm needs some of them.
+LONGEST_RETRY_SECONDS = 60
 
 # Checking every contact's URL at once would take more memory than a small board has to spare.
 _INSPECTING = threading.Lock()
@@ -72,16 +74,18 @@ class ContactTarget:
                 if error.refused:
                     return
             time.sleep(RETRY_SECONDS)
+        pause = RETRY_SECONDS
         while server and self._incident_open.wait():
             try:
                 for command in self.answers.listen(server):
-                    self.answer_fault = None
+                    self.answer_fault, pause = None, RETRY_SECONDS
                     if command:
                         on_command(command)
                     if not self._incident_open.is_set():
                         break
             except Undelivered as error:
                 self.answer_fault = str(error)
-            time.sleep(RETRY_SECONDS)
+            time.sleep(pause)
+            pause = min(2 * pause, LONGEST_RETRY_SECONDS)
             if not self._incident_open.is_set():
                 self.answer_fault = None

@@ -11,7 +11,8 @@ import msgspec
 FORMAT_VERSION = 1
 RESERVE_BYTES = 4 << 20
 JOURNAL_RESERVE_BYTES = 1 << 20
-RETRY_SECONDS = 10
+# Each commit tries again too. Trying often would wear a card that is nearly full.
+RETRY_SECONDS = 300
 # A card slower than this is not waited for.
 COMMIT_SECONDS = 1.0
 
