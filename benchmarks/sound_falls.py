@@ -40,6 +40,15 @@ def fold_bundle(folder: Path, recipe: Recipe, fold: int, folds: dict[Clip, int])
     return load_bundle(place)
 
 
+def interleaved(clips: Sequence[Clip]) -> list[Clip]:
+    """Shuffled, with the falls spread evenly: the detector takes two in a row for one."""
+    rng, places = np.random.default_rng(0), {}
+    for is_fall in (True, False):
+        members = [clip for clip in clips if (clip.spans[0].label == FALL) == is_fall]
+        places |= zip(members, rng.permutation(len(members)) / len(members), strict=True)
+    return sorted(clips, key=places.get)
+
+
 def spliced(clips: Sequence[Clip]) -> Iterator[Block]:
     """One block a clip: at its own level, then a pause, all over a faint room tone."""
     tone, position = TONE_LEVEL * room_tone(np.random.default_rng(0), 60 * SAMPLE_RATE), 0
@@ -56,19 +65,17 @@ def spliced(clips: Sequence[Clip]) -> Iterator[Block]:
 
 def measure(bundle: Bundle, clips: list[Clip], labelling: sounds.Labelling) -> Counter:
     recordings = sounds.read_recordings(clips, labelling)
-    clips = [clips[index] for index in np.random.default_rng(0).permutation(len(clips))]
-    clips = [clip for clip in clips if clip in recordings]
+    clips = interleaved(list(recordings))
     starts = np.cumsum([0, *(recordings[clip].seconds + PAUSE_SECONDS for clip in clips)]).tolist()
     events = list(detect_events(bundle, spliced(clips), ["sound"]))
-    spans = [
-        Span(start + mark.start, start + mark.end, FALL)
+    impacts = {
+        Span(start, start + recordings[clip].seconds, FALL): start + recordings[clip].marks[0].start
         for start, clip in zip(starts, clips, strict=False)
-        for mark in recordings[clip].marks
-        if mark.label == FALL
-    ]
-    falls = count_falls(spans, events)
-    counts: Counter = Counter(falls=len(spans), found=len(falls.found))
-    counts["delay"] = sum(event.emitted - span.start for span, event in falls.found)
+        if clip.spans[0].label == FALL
+    }
+    falls = count_falls(list(impacts), events)
+    counts: Counter = Counter(falls=len(impacts), found=len(falls.found))
+    counts["delay"] = sum(event.emitted - impacts[span] for span, event in falls.found)
 
     def clip_at(time: float) -> Clip:
         return clips[min(bisect.bisect(starts, time), len(clips)) - 1]

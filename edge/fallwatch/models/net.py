@@ -58,9 +58,13 @@ def _load_onnx(content: bytes, outputs: list[str]) -> Runner:
 
 
 def _load_tflite(content: bytes, outputs: list[str]) -> Runner:
-    from ai_edge_litert.interpreter import Interpreter
+    from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
-    interpreter = Interpreter(model_content=content, num_threads=1)
+    # The default delegate announces itself on stderr.
+    kernels = OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
+    interpreter = Interpreter(
+        model_content=content, num_threads=1, experimental_op_resolver_type=kernels
+    )
     interpreter.allocate_tensors()
     taken = _tensor_indices(interpreter.get_input_details())
     given = _tensor_indices(interpreter.get_output_details())

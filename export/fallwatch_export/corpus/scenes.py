@@ -9,10 +9,12 @@ import msgspec
 import numpy as np
 import soxr
 from msgspec import Meta
+from msgspec.structs import force_setattr
 
 from fallwatch.capture.signals import SAMPLE_RATE, Samples
 from fallwatch.detect.events import BACKGROUND, FALL
 from fallwatch_export.corpus import acoustics
+from fallwatch_export.corpus.label_formats import normal_name
 from fallwatch_export.corpus.sounds import Mark, Recording
 
 Share = Annotated[float, Meta(ge=0, le=1)]
@@ -22,6 +24,7 @@ Speed = Annotated[float, Meta(ge=0.25, le=4)]
 TONES = 24
 CONTEXT_SECONDS = 1.0
 LONGEST_SECONDS = 4.0
+FAINT_DB = (-8.0, 10.0)
 
 
 class SceneRecipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -31,6 +34,7 @@ class SceneRecipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     seconds: Annotated[int, Meta(ge=5, le=3600)] = 15
     pause_seconds: tuple[Pause, Pause] = (0.5, 3.0)
     snr_db: tuple[Decibels, Decibels] = (0.0, 30.0)  # an event over the bed and tone together
+    faint_share: Share = 0.0  # of sounds other than falls: barely audible, and so not labelled
     beds: tuple[str, ...] = ()  # sounds that go on behind the events
     bed_share: Share = 0.5
     bed_db: tuple[Decibels, Decibels] = (0.0, 20.0)  # over the room tone
@@ -39,6 +43,10 @@ class SceneRecipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     room_share: Share = 0.0
     colour_db: Annotated[float, Meta(ge=0, le=20)] = 0.0
     fault_share: Share = 0.0
+
+    def __post_init__(self) -> None:
+        force_setattr(self, "beds", tuple(map(normal_name, self.beds)))
+        force_setattr(self, "weights", {normal_name(k): v for k, v in self.weights.items()})
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,7 +134,10 @@ def _lay(
         piece = _piece(rng, take, longest or seconds, rng.uniform(*sorted(recipe.speed)))
         if longest and placed and start + piece.seconds > seconds:
             break
-        gain = (under * _power(rng, recipe.snr_db) / _marked_power(piece)) ** 0.5
+        faint = rng.random() < recipe.faint_share and all(m.label != FALL for m in piece.marks)
+        gain = (
+            under * _power(rng, FAINT_DB if faint else recipe.snr_db) / _marked_power(piece)
+        ) ** 0.5
         piece = piece.cut(0, seconds - start, piece.kind)
         first = round(start * SAMPLE_RATE)
         stretch = sound[first : first + len(piece.samples)]
@@ -134,7 +145,7 @@ def _lay(
         marks += [
             Mark(mark.start + start, mark.end + start, mark.label)
             for mark in piece.marks
-            if mark.label != BACKGROUND
+            if mark.label != BACKGROUND and not faint
         ]
         placed.append((start, start + piece.seconds, take))
         start += piece.seconds + rng.uniform(*sorted(recipe.pause_seconds)) + 0.01

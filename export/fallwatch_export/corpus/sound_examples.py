@@ -15,6 +15,7 @@ from fallwatch.features.sound_bands import Rows
 from fallwatch_export.corpus.labels import Span
 from fallwatch_export.corpus.scenes import Scene, SceneRecipe, mix_scenes, takes_of
 from fallwatch_export.corpus.sounds import Mark, Recording, paint
+from fallwatch_export.corpus.timing import runs
 
 FEWEST_TO_SPLIT_BY_FILE = 4
 BLOCK_SAMPLES = 60 * SAMPLE_RATE
@@ -39,6 +40,11 @@ class Example:
         """The index of each row's label, at one row in `stride`, and `delay` of those late."""
         rows = np.arange(len(self.rows) // stride) + 0.5 - delay
         return paint(self.marks, labels, rows * stride / self.rate - self.lag)
+
+    def segments(self, labels: Sequence[str]) -> list[tuple[int, int, str]]:
+        """The start row, end row and label of each event. `labels` begins with background."""
+        targets = self.targets(labels)
+        return [(start, end, labels[targets[start]]) for start, end in runs(targets)]
 
 
 def hold_out(

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import msgspec
 import numpy as np
+from msgspec.structs import force_setattr
 from numpy.typing import NDArray
 from tqdm import tqdm
 
@@ -16,6 +17,7 @@ from fallwatch.capture.signals import SAMPLE_RATE
 from fallwatch.detect.clock import TICK_SAMPLES, ticks_of
 from fallwatch.detect.events import BACKGROUND, FALL
 from fallwatch_export.corpus.cache import cached
+from fallwatch_export.corpus.label_formats import normal_name
 from fallwatch_export.corpus.labels import Clip, Span
 from fallwatch_export.corpus.timing import active_times, impact_time, runs
 
@@ -68,9 +70,19 @@ class Labelling(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     others: str | None = None
     impacts: tuple[str, ...] = (FALL,)
 
+    def __post_init__(self) -> None:
+        """Spells each word as the label reader will."""
+        classes = {
+            normal_name(name): tuple(map(normal_name, words))
+            for name, words in self.classes.items()
+        }
+        force_setattr(self, "classes", classes)
+        force_setattr(self, "others", self.others and normal_name(self.others))
+        force_setattr(self, "impacts", tuple(map(normal_name, self.impacts)))
+
     def class_of(self, word: str) -> str:
         named = (name for name, words in self.classes.items() if word == name or word in words)
-        return next(named, self.others or word)
+        return next(named, word if word == BACKGROUND else self.others or word)
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ class TandemRecipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     layers: tuple[Layer, ...] = (Layer(1200, taps=5),)
     delay: Annotated[int, Meta(ge=0, le=1000)] = 2  # rows that the net sees past the one it labels
     append: bool = True
+    dropout: Annotated[float, Meta(ge=0, le=0.9)] = 0.0  # of bands and of wide layers' channels
     rounds: Count = 1  # each on freshly mixed scenes
     epochs: Count = 4  # in each round
     format: NetFormat = "onnx"

@@ -29,7 +29,7 @@ PEAK_WEIGHT = 2.0
 class _Block(nn.Module):
     """Works on (batch, channel, row, band)."""
 
-    def __init__(self, layer: Layer, grid: Grid, hidden: bool) -> None:
+    def __init__(self, layer: Layer, grid: Grid, hidden: bool, dropout: float = 0) -> None:
         super().__init__()
         self.layer, self.grid = layer, grid
         self.convolution = nn.Conv2d(
@@ -41,13 +41,14 @@ class _Block(nn.Module):
             bias=not hidden,
         )
         self.norm = nn.BatchNorm2d(layer.channels) if hidden else None
+        self.dropout = nn.Dropout2d(0 if layer.bands else dropout)
         self.residual = hidden and layer.stride == 1 and grid.after(layer) == grid
 
     def forward(self, rows: torch.Tensor) -> torch.Tensor:
         padded = functional.pad(rows, (0, 0, self.layer.history, 0)) if self.layer.history else rows
         made = self.convolution(padded)
         if self.norm:
-            made = self.norm(made).relu_()
+            made = self.dropout(self.norm(made).relu_())
         return rows + made if self.residual else made
 
     def folded(self) -> Convolution:
@@ -65,17 +66,20 @@ class _Block(nn.Module):
 class FrameNet(nn.Module):
     """Learns in rounds, over which the learning rate rises and falls once."""
 
-    def __init__(self, layers: Sequence[Layer], grid: Grid, classes: int, seed: int) -> None:
+    def __init__(
+        self, layers: Sequence[Layer], grid: Grid, classes: int, seed: int, dropout: float = 0
+    ) -> None:
         super().__init__()
         torch.manual_seed(seed)
         *grids, last = accumulate(layers, Grid.after, initial=grid)
-        self.blocks = [_Block(*each, hidden=True) for each in zip(layers, grids, strict=True)]
+        self.blocks = [_Block(*each, True, dropout) for each in zip(layers, grids, strict=True)]
         self.blocks.append(_Block(Layer(classes), last, hidden=False))
         self.stack = nn.Sequential(*self.blocks)
         self.grid, self.stride = grid, stride_of(layers)
         self._optimiser = torch.optim.AdamW(
             self.parameters(), weight_decay=WEIGHT_DECAY, fused=True
         )
+        self._dropout = dropout
         self._rng = np.random.default_rng(seed)
         self.eval()
 
@@ -106,7 +110,7 @@ class FrameNet(nn.Module):
                 rate = PEAK_RATE * np.interp(next(shares), (0, 0.05, 0.4, 1), (0, 1, 1, 0))
                 self._optimiser.param_groups[0]["lr"] = float(rate)
                 with torch.autocast("cpu", enabled=halves):
-                    logits = self(inputs[batch])
+                    logits = self(self._masked(inputs[batch]))
                 logits = logits.float()
                 loss = functional.cross_entropy(logits, wanted[batch], ignore_index=IGNORED)
                 if spotted is not None:
@@ -117,6 +121,14 @@ class FrameNet(nn.Module):
                 losses.append(loss.item())
         self.eval()
         return float(np.mean(losses))
+
+    def _masked(self, rows: torch.Tensor) -> torch.Tensor:
+        """Blanks a run of bands in half the pieces, so that no few bands decide."""
+        if not self._dropout:
+            return rows
+        bands = torch.arange(self.grid.bands).repeat_interleave(self.grid.channels)
+        centres, reaches = torch.rand(2, len(rows), 1, 1) * self.grid.bands
+        return rows * ((bands - centres).abs() > (2 * reaches - self.grid.bands) * self._dropout)
 
     def _pieces(
         self, rows: Sequence[Rows], targets: Sequence[NDArray[np.int64]]

@@ -9,10 +9,9 @@ import numpy as np
 
 from fallwatch.detect.events import BACKGROUND, FALL
 from fallwatch.detect.hearing import HearingSpec, grid_of
-from fallwatch.detect.sound_segments import STREAM, RescoringSpec
+from fallwatch.detect.sound_segments import STREAM
 from fallwatch.errors import InputError
 from fallwatch.features.sound_bands import Rows
-from fallwatch.models.supervector import Supervectors
 from fallwatch.models.tables import Files, Tables, nest
 from fallwatch.models.tandem import TandemSpec
 from fallwatch_export.convert.fixed_point import convert_hmms
@@ -20,16 +19,12 @@ from fallwatch_export.corpus.labels import Clip
 from fallwatch_export.corpus.scenes import SceneRecipe
 from fallwatch_export.corpus.sound_examples import Example, examples_of, hold_out, sounds_of
 from fallwatch_export.corpus.sounds import Recording, read_recordings
-from fallwatch_export.corpus.timing import runs
-from fallwatch_export.recipes.hearing import HearingRecipe, RescoringRecipe
+from fallwatch_export.recipes.hearing import HearingRecipe
 from fallwatch_export.train import hmm
 from fallwatch_export.train.selection import select_features
 
 log = logging.getLogger(__name__)
 changed = msgspec.structs.replace
-
-MOST_SVM_WINDOWS = 1500
-MOST_SVM_EVENTS = 400  # of each label
 
 
 def train_hearing(
@@ -61,7 +56,7 @@ def train_on_recordings(
 
     modelled = [label for label in data.classes if label != FALL or not recipe.spotting]
     sequences = [
-        hmm.Recording({STREAM: each.rows}, segments_of(each, modelled)) for each in data.examples
+        hmm.Recording({STREAM: each.rows}, each.segments(modelled)) for each in data.examples
     ]
     hmm_spec, hmm_files = convert_hmms(hmm.train_hmms(sequences, recipe.hmm, seed))
     files = nest("tandem", files) | nest("hmm", hmm_files)
@@ -75,6 +70,8 @@ def train_on_recordings(
     if recipe.insertion_penalties:
         spec = tuning.with_best_penalty(spec, Tables(files), data.held, recipe.insertion_penalties)
     if recipe.rescoring:
+        from fallwatch_export.train.rescoring import train_rescoring
+
         rescoring, rescoring_files = train_rescoring(
             recipe.rescoring, data.examples, modelled, seed
         )
@@ -139,41 +136,3 @@ class _Data:
             for both in ((self.examples, posteriors), (self.held, self.held_posteriors))
         )
         return spec, files
-
-
-def segments_of(example: Example, labels: Sequence[str]) -> list[tuple[int, int, str]]:
-    """The start row, end row and label of each event. `labels` begins with background."""
-    targets = example.targets(labels)
-    return [(start, end, labels[targets[start]]) for start, end in runs(targets)]
-
-
-def train_rescoring(
-    recipe: RescoringRecipe, examples: Sequence[Example], labels: Sequence[str], seed: int
-) -> tuple[RescoringSpec, Files]:
-    """The SVM learns from each labelled event, and from windows of background."""
-    from fallwatch_export.train.supervector import train_supervectors, train_svm
-
-    window = max(round(recipe.window_seconds * examples[0].rate), 1)
-    cuts: dict[str, list[Rows]] = {label: [] for label in labels}
-    for example in examples:
-        for start, end, label in hmm.Recording(
-            {STREAM: example.rows}, segments_of(example, labels)
-        ).spans():
-            rows = example.rows[start:end]
-            whole = label != BACKGROUND
-            cuts[label] += [rows] if whole else np.split(rows, range(window, len(rows), window))
-    rng = np.random.default_rng(seed)
-    chosen = [
-        (label, segments[index])
-        for label, segments in cuts.items()
-        for index in rng.permutation(len(segments))[
-            : MOST_SVM_WINDOWS if label == BACKGROUND else MOST_SVM_EVENTS
-        ]
-    ]
-    descriptors = np.concatenate([rows for _, rows in chosen])
-    files = train_supervectors(descriptors, recipe.mixtures, recipe.relevance, seed)
-    supervectors = Supervectors(Tables(files))
-    vectors = np.stack([supervectors.of(rows) for _, rows in chosen])
-    known, svm_files = train_svm(vectors, [label for label, _ in chosen], recipe.cost)
-    spec = RescoringSpec(known, recipe.confusable or (), window)
-    return spec, nest("supervector", files) | nest("svm", svm_files)

@@ -1,41 +1,45 @@
 """Chooses features by boosting (thesis 2.5.2).
 
-The thesis only cites its algorithm. This is multi-class AdaBoost (SAMME) in which each weak
-learner is the Bayes rule on a histogram of one feature, and no feature is used twice.
+The thesis only cites its algorithm. This is multi-class gradient boosting in which each weak
+learner is a histogram of one feature, and no feature is used twice.
 """
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
+from scipy.special import softmax
 
 from fallwatch.features.sound_bands import Rows
 
-BINS = 16
-ROWS_PER_CLASS = 2000
+BINS = 8
+ROWS_PER_CLASS = 1500
+# Keeps a bin that holds few doubtful rows from taking a large step.
+DAMPING = 20.0
 
 
 def select_features(rows: Rows, classes: NDArray[np.int64], count: int, seed: int) -> list[int]:
-    """Columns, in the order in which they were chosen. Every class starts with equal weight."""
+    """Columns, in the order in which they were chosen. Every class counts alike."""
     rng = np.random.default_rng(seed)
-    present = np.unique(classes)
-    taken = np.concatenate(
-        [rng.choice(np.flatnonzero(classes == each), ROWS_PER_CLASS) for each in present]
+    members = [np.flatnonzero(classes == each) for each in np.unique(classes)]
+    sample = rows[np.concatenate([rng.choice(each, ROWS_PER_CLASS) for each in members])]
+    truth = np.eye(len(members), dtype=np.float32).repeat(ROWS_PER_CLASS, axis=0)
+    edges = np.quantile(sample, np.arange(1, BINS) / BINS, axis=0)
+    cells = (sample > edges[:, None]).sum(axis=0) + BINS * np.arange(sample.shape[1])
+    in_cell = csr_array(
+        (np.ones(cells.size, np.float32), (cells.ravel(), np.indices(cells.shape)[0].ravel())),
+        shape=(BINS * sample.shape[1], len(sample)),
     )
-    truth = np.repeat(np.arange(len(present)), ROWS_PER_CLASS)
-    edges = np.linspace(0, 1, BINS + 1)[1:-1]
-    bins = [np.searchsorted(np.quantile(column, edges), column) for column in rows[taken].T]
-    cells = {column: each * len(present) + truth for column, each in enumerate(bins)}
-    weights = np.full(len(truth), 1 / len(truth))
-    chosen = []
+    sizes = np.maximum(in_cell.sum(axis=1), 1)
+    scores = np.zeros_like(truth)
+    chosen: list[int] = []
     for _ in range(count):
-        histograms = {
-            column: np.bincount(each, weights, BINS * len(present)).reshape(BINS, -1)
-            for column, each in cells.items()
-        }
-        rights = {column: histogram.max(axis=1).sum() for column, histogram in histograms.items()}
-        best = max(rights, key=rights.__getitem__)
-        chosen.append(best)
-        del cells[best]
-        wrong = histograms[best].argmax(axis=1)[bins[best]] != truth
-        weights[wrong] *= (len(present) - 1) * rights[best] / max(1 - rights[best], 1e-9)
-        weights /= weights.sum()
+        posteriors = softmax(scores, axis=1)
+        errors = in_cell @ (truth - posteriors)
+        gains = ((errors**2).sum(axis=1) / sizes).reshape(-1, BINS).sum(axis=1)
+        gains[chosen] = -1
+        chosen.append(best := int(gains.argmax()))
+        own = slice(best * BINS, (best + 1) * BINS)
+        curvatures = in_cell[own] @ (posteriors * (1 - posteriors))
+        steps = errors[own] / (curvatures + DAMPING) * (1 - 1 / len(members))
+        scores += steps[cells[:, best] - own.start]
     return chosen

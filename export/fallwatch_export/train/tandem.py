@@ -40,7 +40,7 @@ def train_net(
     seed: int,
 ) -> FrameNet:
     """Learns from `first`, then from what `mix` gives for each later round."""
-    net = FrameNet(recipe.layers, grid, len(classes), seed)
+    net = FrameNet(recipe.layers, grid, len(classes), seed, recipe.dropout)
     emphasis: dict[Recording, float] = {}
     for number in range(recipe.rounds):
         examples = mix(number, emphasis) if number else first
