@@ -14,6 +14,7 @@ import msgspec
 from msgspec import Meta, field
 from msgspec.structs import force_setattr
 
+from fallwatch.detect.sensitivity import Sensitivity
 from fallwatch.detect.zones import Zone
 from fallwatch.errors import InputError
 from fallwatch.senses import Sense
@@ -75,10 +76,15 @@ class Web(Table, frozen=True):
     host: str = "0.0.0.0"
     port: Annotated[int, Meta(ge=1, le=65535)] = 8080
     token: str = ""
+    metrics_token: str = ""
+    names: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        if self.token and not re.fullmatch(r"[!-~]{16,}", self.token):
-            raise ValueError("`token` needs at least 16 ASCII characters and no spaces")
+        for key, token in (("token", self.token), ("metrics_token", self.metrics_token)):
+            if token and not re.fullmatch(r"[!-~]{16,}", token):
+                raise ValueError(f"`{key}` needs at least 16 ASCII characters and no spaces")
+        if self.token and self.token == self.metrics_token:
+            raise ValueError("`metrics_token` must differ from `token`, which opens everything")
 
 
 class Mqtt(Table, frozen=True):
@@ -146,6 +152,7 @@ class Config(Table, frozen=True):
     entry_notes: Text = ""
     state_dir: Annotated[str, Meta(min_length=1)] = field(default_factory=_default_state_dir)
     model: str = ""
+    sensitivity: Sensitivity = "normal"
     confirm_seconds: Annotated[float, Meta(ge=0, le=600)] = 30
     escalate_seconds: Seconds = 120
     long_lie_seconds: Seconds = 180
@@ -186,7 +193,10 @@ class Config(Table, frozen=True):
 def check_url(url: str, *schemes: str) -> None:
     try:
         parts = urlsplit(url)
-        sound = bool(parts.hostname) and parts.port != 0 and not re.search(r"[\x00-\x20]", url)
+        sound = bool((parts.hostname or "").encode("idna")) and parts.port != 0
+        # A broker has no path, so one is the rest of a password with a slash in it.
+        sound &= "mqtt" not in schemes or not (parts.path.strip("/") + parts.query + parts.fragment)
+        sound &= not re.search(r"[\x00-\x20]", url)
     except ValueError:
         sound = False
     if url.partition("://")[0].lower() not in schemes:
@@ -230,6 +240,8 @@ def parse_config(data: bytes, path: Path) -> Config:
         (config.speaker, "recordings"),
     ):
         if value := getattr(table, key):
+            if "\0" in value:
+                raise InputError(f"{path}: {key}: not a path")
             force_setattr(table, key, str(path.absolute().parent / os.path.expanduser(value)))  # noqa: PTH111
     return config
 

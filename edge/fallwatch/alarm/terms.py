@@ -70,6 +70,8 @@ class Phrase(StrEnum):
     ASK_AGAIN = "ask_again"
     CLOSED = "closed"
     DRILL = "drill"
+    PICTURE = "picture"
+    CODE = "code"
 
 
 class Report(msgspec.Struct, frozen=True, tag="report", tag_field="type"):
@@ -106,6 +108,7 @@ class Message(msgspec.Struct, frozen=True, tag="message", tag_field="type"):
 class Speech(msgspec.Struct, frozen=True):
     phrase: Phrase
     repeat: int = 0  # how often it has been said already
+    detail: str = ""  # words that no recording can hold
 
 
 Output = Report | Message | Speech

@@ -39,6 +39,23 @@ def find_device(system: Any, name: str, direction: Literal["Input", "Output"]) -
     raise InputError(f"no {what} named {name!r}; there is {names}")
 
 
+def device_names() -> tuple[list[str], list[str]]:
+    """Of the microphones and of the speakers. One that is in use is not listed."""
+    try:
+        with portaudio() as (_, system):
+            devices = [system.get_device_info_by_index(i) for i in range(system.get_device_count())]
+    except InputError:
+        return [], []  # the microphone's own fault says why
+    microphones, speakers = (
+        list(dict.fromkeys(_unnumbered(each["name"]) for each in devices if each[channels]))
+        for channels in ("maxInputChannels", "maxOutputChannels")
+    )
+    return microphones, speakers
+
+
+def _unnumbered(name: str) -> str:
+    return re.sub(r"\s*\(hw:\d+,\d+\)", "", name)
+
+
 def _plain(name: str) -> str:
-    """Without the card number."""
-    return re.sub(r"\s*\(hw:\d+,\d+\)", "", name).casefold()
+    return _unnumbered(name).casefold()

@@ -26,13 +26,17 @@ def read_camera(source: str, rotation: int = 0) -> Iterator[Frame]:
     raise InputError("the camera's stream ended")
 
 
-def _first_camera() -> str:
-    if importlib.util.find_spec("picamera2") and _pi_cameras():
-        return PI_CAMERA
+def cameras() -> list[str]:
+    """The sources that are plugged in, the Pi camera first."""
+    ribbon = [PI_CAMERA] if importlib.util.find_spec("picamera2") and _pi_cameras() else []
     # These names, unlike /dev/video0, are only cameras and survive being replugged.
-    for path in sorted(USB_CAMERAS.glob("*-video-index0")):
-        return str(path)
-    raise InputError("no camera found")
+    return ribbon + [str(path) for path in sorted(USB_CAMERAS.glob("*-video-index0"))]
+
+
+def _first_camera() -> str:
+    if not (found := cameras()):
+        raise InputError("no camera found")
+    return found[0]
 
 
 def _pi_cameras() -> list[int]:

@@ -12,6 +12,8 @@ import click
 from fallwatch.errors import InputError
 
 COMMANDS = {
+    "access": "fallwatch.cli.access:access",
+    "boot": "fallwatch.cli.boot:boot",
     "demo": "fallwatch.cli.demo:demo",
     "detect": "fallwatch.cli.detect:detect",
     "doctor": "fallwatch.cli.doctor:doctor",

@@ -5,6 +5,7 @@ from pathlib import Path
 import msgspec
 
 from fallwatch.config import Config
+from fallwatch.daemon.usual_view import UsualView
 from fallwatch.detect import events
 from fallwatch.detect.detector import Detector
 from fallwatch.errors import InputError
@@ -39,4 +40,5 @@ def fit_detector(model: Path | None, config: Config) -> tuple[Detector, list[str
     labels = {label for part in parts for label in part.labels}
     limits = [limit for sense, limit in WITHOUT_SENSE.items() if sense not in fall_senses]
     limits += [limit for label, limit in WITHOUT_LABEL.items() if label not in labels]
-    return Detector(bundle, config.senses, config.zones), limits
+    view = UsualView(config).load()
+    return Detector(bundle, config.senses, config.zones, config.sensitivity, view), limits

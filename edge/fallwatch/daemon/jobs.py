@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from fallwatch import child
 from fallwatch.daemon.feed import Ends
 from fallwatch.detect.events import Event, Status
 from fallwatch.senses import Sense
@@ -16,12 +17,13 @@ from fallwatch.senses import Sense
 if TYPE_CHECKING:
     from fallwatch.capture.signals import Block, Frame
     from fallwatch.config import Config
-    from fallwatch.daemon.analysis import Detects
+    from fallwatch.daemon.observed import Shows
 
     Items = Iterator[Block | Frame]
-    DetectorLoader = Callable[[Path | None, Config], Detects]
+    DetectorLoader = Callable[[Path | None, Config], Shows]
 
 BEAT_SECONDS = 1.0
+PROBE_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,9 @@ def devices(config: Config) -> list[Source]:
 
 
 def recording(path: Path | None) -> list[Source]:
-    """None is the generated scene."""
+    """None is the generated scene. Raises InputError for what is no recording."""
+    if path:
+        child.call(partial(_probe, path), PROBE_SECONDS)
     return [Source("replay", partial(_replay, path))]
 
 
@@ -69,14 +73,15 @@ def capture(read: Callable[[], Items], ends: Ends) -> Iterator[None]:
 
 
 def analyse(
-    load: DetectorLoader, model: Path | None, config: Config, ends: Ends
+    load: DetectorLoader, model: Path | None, config: Config, ends: Ends, live: int
 ) -> Iterator[Sensed]:
     from fallwatch.daemon.analysis import Analysis
+    from fallwatch.daemon.observed import Observed
 
-    yield from Analysis(load(model, config), ends).run()
+    yield from Analysis(Observed(load(model, config), config, live), ends).run()
 
 
-def load_detector(model: Path | None, config: Config) -> Detects:
+def load_detector(model: Path | None, config: Config) -> Shows:
     from fallwatch.daemon.fitness import fit_detector
 
     return fit_detector(model, config)[0]
@@ -92,6 +97,13 @@ def _camera(source: str, rotation: int) -> Items:
     from fallwatch.capture.camera import read_camera
 
     return read_camera(source, rotation)
+
+
+def _probe(path: Path) -> Iterator[None]:
+    from fallwatch.capture.files import probe
+
+    probe(path)
+    yield None
 
 
 def _replay(path: Path | None) -> Items:

@@ -6,7 +6,7 @@ import queue
 import signal
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,14 +15,20 @@ from fallwatch.alarm.terms import Action, Command
 from fallwatch.alarm.watch import Fault
 from fallwatch.capture.buttons import ButtonWatcher
 from fallwatch.config import Config
+from fallwatch.config_file import ConfigFile
 from fallwatch.daemon import jobs
+from fallwatch.daemon.announcer import Announcer
+from fallwatch.daemon.restart import restart
 from fallwatch.daemon.sensing import Sensing
 from fallwatch.daemon.state_dir import Identity, claim, identity_in
 from fallwatch.daemon.station import Input, Station
 from fallwatch.daemon.systemd import Systemd
+from fallwatch.daemon.traces import Traces
 from fallwatch.notify.heartbeat import HeartbeatSender
+from fallwatch.notify.overview import Overview
 from fallwatch.notify.speaker import Speaker
-from fallwatch.web.api import Sensor, make_app
+from fallwatch.web.app import make_app
+from fallwatch.web.sensor import Sensor
 from fallwatch.web.server import WebServer
 
 if TYPE_CHECKING:
@@ -32,6 +38,9 @@ if TYPE_CHECKING:
 IDLE_SECONDS = 1.5 * jobs.BEAT_SECONDS
 STARTING_SECONDS = 0.1
 COMMAND_SECONDS = 5
+STUCK_SECONDS = 15
+# For the answer to the request that asked for a restart to leave.
+RESTART_SECONDS = 0.3
 
 log = logging.getLogger(__name__)
 
@@ -41,13 +50,16 @@ def run_daemon(
     sources: Sequence[jobs.Source],
     load_detector: "DetectorLoader" = jobs.load_detector,
     stop: threading.Event | None = None,
+    config_file: ConfigFile | None = None,
 ) -> None:
-    """Until `stop` is set, or SIGTERM or SIGINT comes."""
+    """Until `stop` is set, or SIGTERM or SIGINT comes. The page can change `config_file`."""
     stop = stop or threading.Event()
     folder = Path(config.state_dir)
     with (
         claim(folder),
-        contextlib.closing(Daemon(config, identity_in(folder), sources, load_detector)) as daemon,
+        contextlib.closing(
+            Daemon(config, identity_in(folder), sources, load_detector, config_file)
+        ) as daemon,
     ):
 
         def interrupt(*_: object) -> None:
@@ -56,8 +68,10 @@ def run_daemon(
 
         signal.signal(signal.SIGTERM, interrupt)
         signal.signal(signal.SIGINT, interrupt)
-        while not stop.is_set():
+        while not (stop.is_set() or daemon.restarting):
             daemon.step()
+    if not stop.is_set():
+        restart()
 
 
 class Daemon:
@@ -67,10 +81,14 @@ class Daemon:
         identity: Identity,
         sources: Sequence[jobs.Source],
         load_detector: "DetectorLoader",
+        config_file: ConfigFile | None,
     ) -> None:
-        # An Event is set once all that came before it has taken effect.
-        self._inbox: queue.SimpleQueue[Input | threading.Event] = queue.SimpleQueue()
+        # A function is called once all that came before it has taken effect.
+        self._inbox: queue.SimpleQueue[Input | Callable[[], None]] = queue.SimpleQueue()
         post, now = self._inbox.put, time.monotonic()
+        self.restarting = False
+        self._config_file = config_file
+        self._stepped_at = now
         self._sensing = Sensing(config, sources, load_detector, post)
         self._sensing.poll(now, paused=False)
         self._speaker = Speaker(config, self._sensing.feed.hush)
@@ -85,10 +103,21 @@ class Daemon:
             )
             if button
         }
-        sensor = Sensor(lambda: station.overview, station.history.reports, self._obey)
+        live = self._sensing.live
+        self._traces = Traces(Path(config.state_dir), live, station.overview.incidents)
+        sensor = Sensor(
+            config,
+            config_file,
+            self._overview,
+            station.history.reports,
+            self._obey,
+            Announcer(self._speaker, post).announce,
+            lambda: threading.Timer(RESTART_SECONDS, post, [self._restart]).start(),
+            live,
+            self._traces,
+        )
         self._web = WebServer(config.web, make_app(sensor, [identity.token, config.web.token]))
-        for gap in station.overview.gaps:
-            log.warning("%s", gap)
+        self._untold_gaps = list(station.overview.gaps)
 
     def step(self) -> None:
         station = self._station
@@ -99,36 +128,50 @@ class Daemon:
             )
         except queue.Empty:
             given = None
-        now = time.monotonic()
-        if given and not isinstance(given, threading.Event):
+        now = self._stepped_at = time.monotonic()
+        if given and not callable(given):
             station.handle(now, given)
         self._sensing.poll(now, station.paused)
         self._web.poll(now)
         station.tick(now, self._sensing.faults(now, station.paused) | self._device_faults())
-        if isinstance(given, threading.Event):
-            given.set()
+        self._traces.poll(now, station.overview.incidents)
+        if callable(given):
+            given()
         if self._sensing.started:
             self._speaker.poll(now)
             self._vouch(now)
 
     def wake(self) -> None:
-        self._inbox.put(threading.Event())
+        self._inbox.put(lambda: None)
 
     def close(self) -> None:
-        self._systemd.stopping()
+        if not self.restarting:
+            self._systemd.stopping()
         self._speaker.close()
         self._sensing.close()
         self._station.close(time.monotonic())
 
+    def _restart(self) -> None:
+        log.info("starting again with the new settings")
+        self.restarting = True
+
+    def _overview(self) -> Overview | None:
+        stuck = time.monotonic() - self._stepped_at > STUCK_SECONDS
+        return None if stuck else self._station.overview
+
     def _obey(self, command: Command) -> bool:
         done = threading.Event()
         self._inbox.put(command)
-        self._inbox.put(done)
+        self._inbox.put(done.set)
         return done.wait(COMMAND_SECONDS)
 
     def _vouch(self, now: float) -> None:
         """Reaching this shows that the alarm and the supervisor are making progress."""
         self._systemd.ready()
+        if self._config_file:
+            self._config_file.keep_as_good()
+        while self._untold_gaps:
+            log.warning("%s", self._untold_gaps.pop(0))
         lanes = self._station.outbox.lanes.values()
         if any(lane.stuck for lane in lanes):
             return
@@ -140,6 +183,7 @@ class Daemon:
     def _device_faults(self) -> dict[str, Fault]:
         causes = {
             "Cannot speak": self._speaker.fault,
+            "Using the last good settings": self._config_file and self._config_file.fault,
             "Cannot serve the API": self._web.fault,
             "Cannot reach the outside watcher": self._heartbeat.fault,
             **{f"The {name} button is dead": each.fault for name, each in self._buttons.items()},

@@ -15,6 +15,7 @@ from fallwatch.daemon import jobs
 from fallwatch.daemon.feed import Feed
 from fallwatch.daemon.installed import InstalledModels
 from fallwatch.daemon.jobs import Sensed, Source
+from fallwatch.daemon.live import Live
 from fallwatch.daemon.worker import Worker
 from fallwatch.detect.events import Condition, Status
 from fallwatch.errors import InputError
@@ -42,6 +43,7 @@ class Sensing:
         on_sensed: Callable[[Sensed], None],
     ) -> None:
         self.feed = Feed()
+        self.live = Live()
         self.started = False  # analysis has worked or failed
         self._config = config
         self._on_sensed = on_sensed
@@ -54,8 +56,11 @@ class Sensing:
         self._failed_at = -math.inf
         self._detector_fault: Fault | None = None
         self._reopened_at: dict[str, float] = {}
-        sending, receiving = self.feed.sending, self.feed.receiving
-        self._analysis = Worker("analysis", self._job(), astuple(receiving), self._receive, False)
+        sending, receiving = (
+            self.feed.sending,
+            (*astuple(self.feed.receiving), self.live.descriptor),
+        )
+        self._analysis = Worker("analysis", self._job(), receiving, self._receive, False)
         self._capture = {
             source: Worker(
                 source.name, partial(jobs.capture, source.read, sending), astuple(sending)
@@ -98,9 +103,11 @@ class Sensing:
         for worker in (self._analysis, *self._capture.values()):
             worker.stop()
         self.feed.close()
+        self.live.close()
 
     def _job(self) -> partial:
-        return partial(self._analyse, self._model, self._config, self.feed.receiving)
+        ends = self.feed.receiving, self.live.descriptor
+        return partial(self._analyse, self._model, self._config, *ends)
 
     def _receive(self, sensed: Sensed) -> None:
         self._latest = sensed

@@ -37,15 +37,25 @@ def read_json(path: Path, kind: type[T]) -> T | None:
 
 
 def write_json(path: Path, value: msgspec.Struct) -> None:
+    write_whole(path, msgspec.json.encode(value))
+
+
+def write_whole(path: Path, content: bytes) -> None:
     """Whole or not at all, and for the owner's eyes only."""
     partial = path.with_suffix(".partial")
-    partial.touch(mode=0o600)
-    with partial.open("wb") as file:
-        file.write(msgspec.json.encode(value))
+    partial.unlink(missing_ok=True)
+    # Made anew, so that root never writes through a link that the service left.
+    with os.fdopen(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+        file.write(content)
         file.flush()
         os.fsync(file.fileno())
     give_to_owner_of(path.parent, partial)
     partial.replace(path)
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)
 
 
 def give_to_owner_of(folder: Path, *paths: Path) -> None:

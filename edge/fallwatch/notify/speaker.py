@@ -33,32 +33,37 @@ class Speaker:
         self.fault: str | None = None
         self._config = config
         self._on_sound = on_sound
-        self._playing: child.Child | None = None
+        self.playing: child.Child | None = None
         self._started: float | None = None
+        self._audible = False
+
+    @property
+    def speaking(self) -> bool:
+        return self._audible and self.playing is not None and self.playing.running
 
     def say(self, now: float, speech: Speech | None) -> None:
         """Cuts short whatever is being said."""
         if not self._config.speaker.enabled:
             return
         self.close()
-        self._started = now
+        self._started, self._audible = now, speech is not None
         job = functools.partial(play, self._config, speech)
         try:
-            self._playing = child.Child(job, functools.partial(self._hear, speech is not None))
+            self.playing = child.Child(job, functools.partial(self._hear, speech is not None))
         except OSError as error:
             self._fail(f"cannot start a process: {error.strerror}")
 
     def poll(self, now: float) -> None:
         if self._started is None or (self.fault and now - self._started >= RECHECK_SECONDS):
             self.say(now, None)
-        elif self._playing and self._playing.running and now - self._started > LONGEST_SECONDS:
+        elif self.playing and self.playing.running and now - self._started > LONGEST_SECONDS:
             self.close()
             self._fail("the speaker hangs")
 
     def close(self) -> None:
-        if self._playing:
-            self._playing.kill()
-            self._playing = None
+        if self.playing:
+            self.playing.kill()
+            self.playing = None
 
     def _hear(self, audible: bool, message: Any) -> None:
         if isinstance(message, child.Failure):

@@ -24,6 +24,8 @@ WORDS = {
     Phrase.ASK_AGAIN: "Are you all right now? If nobody answers, I will call for help again.",
     Phrase.CLOSED: "All right. The alarm is off.",
     Phrase.DRILL: "This is a test of the alarm.",
+    Phrase.PICTURE: "Someone is about to look at this room through the camera, for half a minute.",
+    Phrase.CODE: "The set-up code is: {detail}. Again: {detail}.",
 }
 WITH_TONE = (Phrase.ASK, Phrase.ASK_AGAIN, Phrase.CALLING, Phrase.DRILL)
 TONE_SECONDS = 0.8
@@ -46,8 +48,9 @@ def say(config: Config, speech: Speech | None) -> Iterator[float]:
     tone = rising_tone(speech.repeat if speech else 0)
     trouble = None
     try:
-        words = _recording(config.speaker.recordings, phrase)
-        sound = _synthesise(config, phrase) if words is None else words
+        detail = speech.detail if speech else ""
+        words = None if detail else _recording(config.speaker.recordings, phrase)
+        sound = _synthesise(config, phrase, detail) if words is None else words
         sound = np.concatenate([tone, sound]) if phrase in WITH_TONE else sound
     except InputError as error:
         sound, trouble = tone, error
@@ -91,10 +94,11 @@ def _recording(folder: str, phrase: Phrase) -> Samples | None:
     return _loud(np.concatenate(blocks))
 
 
-def _synthesise(config: Config, phrase: Phrase) -> Samples:
+def _synthesise(config: Config, phrase: Phrase, detail: str) -> Samples:
     if not shutil.which("espeak-ng"):
         raise InputError("espeak-ng is not installed, so only the tone is played")
-    words = WORDS[phrase].format(or_press=", or press, I am fine" if config.buttons.fine else "")
+    or_press = ", or press, I am fine" if config.buttons.fine else ""
+    words = WORDS[phrase].format(or_press=or_press, detail=detail)
     made = subprocess.run(["espeak-ng", "--stdout", "-s", "155", words], stdout=subprocess.PIPE)
     if made.returncode or not made.stdout:
         raise InputError("espeak-ng failed, so only the tone is played")

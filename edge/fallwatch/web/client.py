@@ -10,7 +10,7 @@ from fallwatch.daemon.state_dir import IDENTITY, Identity, read_json
 from fallwatch.errors import InputError
 from fallwatch.notify.http import request
 from fallwatch.notify.outbox import Undelivered
-from fallwatch.web.api import PREFIX
+from fallwatch.web.replies import PREFIX
 
 T = TypeVar("T")
 

@@ -10,7 +10,7 @@ import waitress
 from fallwatch.config import Web
 
 RETRY_SECONDS = 30
-LARGEST_BODY_BYTES = 16 * 1024
+LARGEST_BODY_BYTES = 64 * 1024
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +37,7 @@ class WebServer:
                 self._app,
                 host=self._settings.host,
                 port=self._settings.port,
-                threads=2,
+                threads=4,
                 ident="fallwatch",
                 connection_limit=200,
                 channel_timeout=10,
