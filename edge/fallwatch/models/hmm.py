@@ -111,7 +111,7 @@ class HmmClassifier(HmmDecoder):
 
     def _viterbi_over(self, graph: Graph, decoding: Decoding) -> Viterbi:
         self._labels = graph.labels
-        self._fewest_rows = int(np.diff(graph.first_states).max())
+        self._fewest_rows = _rows_to_cross(graph)
         apart = np.full_like(graph.follows_q10, -np.inf)
         return Viterbi(replace(graph, starts_q10=np.zeros(len(apart)), follows_q10=apart), 1)
 
@@ -125,6 +125,14 @@ class HmmClassifier(HmmDecoder):
         scores = self._viterbi.end_scores()
         self.finish()
         return {label: s - max(scores) for label, s in zip(self._labels, scores, strict=True)}
+
+
+def _rows_to_cross(graph: Graph) -> int:
+    """The fewest rows in which every HMM can reach its last state."""
+    reached, rows = graph.first_states[:-1], 1
+    while rows < lib.FW_MAX_OFFSET and not np.isin(graph.first_states[1:] - 1, reached).all():
+        reached, rows = graph.arcs[np.isin(graph.arcs[:, 0], reached), 1], rows + 1
+    return rows
 
 
 def _load_graph(spec: HmmSpec, tables: Tables, gmms: Mapping[str, Gmms]) -> Graph:
