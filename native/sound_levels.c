@@ -1,6 +1,3 @@
-#include <stddef.h>
-#include <stdint.h>
-
 #include "api/sound_levels.h"
 
 /* The peak sinks by this much (10 dB) in each memory. */

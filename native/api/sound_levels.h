@@ -1,4 +1,7 @@
 /* Running normalisation of sound features. Row by row, so the block size has no effect. */
+#pragma once
+#include <stddef.h>
+#include <stdint.h>
 
 /* Zeroed at the start of a stream. */
 typedef struct {

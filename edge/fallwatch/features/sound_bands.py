@@ -3,7 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from fallwatch._native import ffi, lib
 from fallwatch.capture.signals import SAMPLE_RATE, Samples
+from fallwatch.models.kernels import Memory
 
 Rows = NDArray[np.float32]
 
@@ -23,23 +25,34 @@ def band_centres(bands: int) -> NDArray[np.float64]:
     return _band_edges(bands)[1:-1]
 
 
-def mel_weights(bands: int, fft_size: int) -> Rows:
-    """Triangles of height 1 on the HTK mel scale, one column a band."""
-    edges = _band_edges(bands)
-    hertz = np.fft.rfftfreq(fft_size, 1 / SAMPLE_RATE)
-    triangles = [np.interp(hertz, edges[band : band + 3], (0, 1, 0)) for band in range(bands)]
-    return np.stack(triangles, axis=1).astype(np.float32)
+def _kernel_tables(window: int, bands: int) -> dict[str, NDArray]:
+    """native/api/sound_bands.h describes them."""
+    bits = (window - 1).bit_length() - 1
+    bins = np.arange(1 << bits)
+    place = np.interp(bins * SAMPLE_RATE / (2 << bits), _band_edges(bands), np.arange(bands + 2))
+    lower = np.minimum(place.astype(np.int32), bands)
+    return {
+        "taper": np.hamming(window).astype(np.float32),
+        "reversed": np.array([int(f"{k:0{bits}b}"[::-1], 2) for k in range(len(bins))], np.int32),
+        "turns": np.exp(-1j * np.pi * bins / len(bins)).astype(np.complex64).view(np.float32),
+        "lower": lower,
+        "upper": (place - lower).astype(np.float32),
+        "scratch": np.zeros((2 * len(bins) + bands + 2) * lib.FW_WINDOW_LANES, np.float32),
+    }
 
 
 class Bands:
-    """Each window ends with its hop, so nothing waits for later sound."""
+    """Triangles of height 1 on the HTK mel scale. Each window ends with its hop."""
 
     def __init__(self, window: int, hop: int, bands: int) -> None:
         self._hop = hop
         self._overlap = window - hop
-        self._taper = np.hamming(window).astype(np.float32)
-        self._fft_size = 1 << (window - 1).bit_length()
-        self._weights = mel_weights(bands, self._fft_size)
+        self._bands = bands
+        tables = _kernel_tables(window, bands)
+        sizes = {"window": window, "hop": hop, "bands": bands, "half": len(tables["lower"])}
+        self._memory = Memory()
+        pointers = {name: self._memory.hold(table) for name, table in tables.items()}
+        self._kernel = ffi.new("struct fw_bands *", sizes | pointers)
         self._held = np.empty(0, np.float32)
         self._started = False
 
@@ -52,20 +65,17 @@ class Bands:
             self._started = True
         count = (len(sound) - self._overlap) // self._hop if self._started else 0
         self._held = sound[count * self._hop :]
-        return self._power(sound, count)
+        power = np.empty((count, self._bands), np.float32)
+        lib.fw_band_power(
+            self._kernel,
+            ffi.from_buffer("float[]", sound),
+            count,
+            ffi.from_buffer("float[]", power),
+        )
+        return power
 
     def skip(self, length: int) -> Rows:
         """Silent rows in place of `length` lost samples; the sound then starts afresh."""
         self._held = self._held[:0]
         self._started = False
-        return np.zeros((length // self._hop, self._weights.shape[1]), np.float32)
-
-    def _power(self, sound: Samples, count: int) -> Rows:
-        if not count:
-            return np.empty((0, self._weights.shape[1]), np.float32)
-        shape, strides = (count, len(self._taper)), (self._hop * sound.itemsize, sound.itemsize)
-        windows = np.ndarray(shape, np.float32, sound, strides=strides)
-        level = windows - windows[:, :1]
-        level -= level.mean(axis=1, keepdims=True)
-        spectrum = np.fft.rfft(level * self._taper, self._fft_size)
-        return (spectrum.real**2 + spectrum.imag**2) @ self._weights
+        return np.zeros((length // self._hop, self._bands), np.float32)
