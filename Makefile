@@ -8,7 +8,7 @@ INSTALL := $(BIN)/python -m pip install --quiet
 SOURCES := pyproject.toml setup.py $(wildcard native/*.* native/api/*)
 TRAINING_SETS := falls fall-sounds household esc50 office-events
 
-.PHONY: demo test test-slow lint bench model native
+.PHONY: demo test test-slow lint bench model image native
 
 demo: $(VENV)/.plain
 	$(BIN)/fallwatch demo
@@ -31,6 +31,10 @@ bench: $(VENV)/.dev
 model: $(VENV)/.dev
 	$(BIN)/fallwatch train $(TRAINING_SETS:%="$(FALLWATCH_DATA)/%/labels.csv") \
 	  --recipe home --out edge/fallwatch/shipped
+
+# sudo make image BASE=raspios-trixie-arm64-lite.img.xz
+image:
+	systemd/image/build.sh "$(BASE)" dist
 
 native: $(VENV)/.build
 	$(BIN)/python setup.py --quiet build_ext --inplace

@@ -1,6 +1,7 @@
 """fallwatch demo"""
 
 import logging
+import sys
 from pathlib import Path
 
 import click
@@ -12,7 +13,14 @@ UNKNOWN_LENGTH_SECONDS = 60
 
 @click.command()
 @click.argument("file", required=False, type=click.Path(path_type=Path, readable=False))
-def demo(file: Path | None) -> None:
+@click.option(
+    "--linger",
+    type=click.FloatRange(0, 3600),
+    default=lambda: 60 if sys.stdout.isatty() else 3,
+    metavar="SECONDS",
+    help="How long the page stays up after the alarm.  [default: 60 at a terminal, or else 3]",
+)
+def demo(file: Path | None, linger: float) -> None:
     """Run the whole sensor on a simulated fall, or on FILE, and show the alert arriving."""
     from fallwatch.demo.show import show
 
@@ -28,7 +36,7 @@ def demo(file: Path | None) -> None:
         click.echo("This scene is simulated: a drawn figure walks in, falls and lies still.")
         click.echo("The daemon and the model are the real ones.")
     log_to_stderr(logging.ERROR)
-    if not show(file, seconds):
+    if not show(file, seconds, linger):
         if not file:
             raise click.ClickException("no alarm was raised")
         click.echo("No alarm was raised.")
