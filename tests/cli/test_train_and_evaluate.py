@@ -106,6 +106,11 @@ def test_training_files_are_refused_under_any_name(fallwatch, model, corpus, tmp
     assert "flatter" in fallwatch(*command, "--allow-training-files").out
 
 
+def test_a_sense_that_the_recipe_lacks_is_refused_before_training(fallwatch, corpus):
+    done = fallwatch("evaluate", corpus.labels, "--recipe", corpus.recipe, "--only", "video")
+    assert done.err == "fallwatch: --only video: no part of the recipe uses video\n"
+
+
 def test_a_split_by_file_says_so(fallwatch, corpus):
     options = "--recipe", corpus.recipe, "--by-file", "--test", "by-file-3"
     assert "Split by file" in fallwatch("evaluate", corpus.labels, *options).out
@@ -118,6 +123,8 @@ def test_the_alarm_rules_get_a_tail_that_adds_no_hours(fallwatch, model, corpus,
     alarms = result["incidents"]["alarms"]
     assert (alarms["found"], alarms["false"], result["tail"]) == (4, 0, 15)
     assert result["hours"] == pytest.approx(45 / 3600) and "Simulated" in result["notes"][0]
+    text = fallwatch(*(word for word in command if word != "--json")).out
+    assert re.search(r"called for help +4 of 4.*\n.*\nFalse calls an hour +0\.0", text)
     cut = result_of(fallwatch(*command, "--tail", 0))["incidents"]
     assert (cut["questions"]["found"], cut["alarms"]["found"]) == (4, 0)
 

@@ -1,5 +1,6 @@
 """The `fallwatch` command. Commands import what they need when they run, so that help is quick."""
 
+import errno
 import functools
 import io
 import os
@@ -80,4 +81,9 @@ def main() -> None:
         cli(prog_name="fallwatch")
     except InputError as error:
         complain(error)
+        sys.exit(1)
+    except OSError as error:
+        if error.errno != errno.ENOSPC:
+            raise
+        complain(f"{error.filename or 'output'}: {error.strerror}")
         sys.exit(1)

@@ -13,7 +13,7 @@ from fallwatch_export.corpus.recordings import fingerprint
 from fallwatch_export.corpus.splits import folds
 from fallwatch_export.evaluate.outcomes import Conditions, Run, run_clips
 from fallwatch_export.recipes.recipe import Recipe
-from fallwatch_export.train.bundle import train_bundle
+from fallwatch_export.train.bundle import TRAINERS, train_bundle
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +42,9 @@ def run_recipe(
     keep: Path | None = None,
 ) -> Run:
     """Each fold is scored through its bundle on disk, which stays under `keep` if given."""
+    only = conditions.only
+    if only and not any(only in TRAINERS[name].senses for name in recipe.parts):
+        raise InputError(f"--only {only}: no part of the recipe uses {only}")
     plan = list(folds(clips, tested))
     run = Run()
     with tempfile.TemporaryDirectory() as scratch:

@@ -97,7 +97,8 @@ def _run_clip(
 
     items = with_tail(timed(), conditions.tail)
     if config := conditions.config:
-        events, raised = run_with_alarm(Detector(bundle, senses, config.zones), items, config)
+        detector = Detector(bundle, senses, config.zones, config.sensitivity)
+        events, raised = run_with_alarm(detector, items, config)
     else:
         events, raised = list(detect_events(bundle, items, senses)), []
     named = clip.renamed(bundle.manifest.synonyms).renamed(_fall_names(bundle))

@@ -9,7 +9,7 @@ from fallwatch.senses import Sense
 from fallwatch_export.corpus.labels import BY_FILE
 from fallwatch_export.evaluate.intervals import Interval
 from fallwatch_export.evaluate.outcomes import Conditions, Run
-from fallwatch_export.evaluate.scores import Scorer, Scores, by_group
+from fallwatch_export.evaluate.scores import Falls, Scorer, Scores, by_group
 
 Table = list[list[str]]  # the first row is the headings
 
@@ -88,10 +88,8 @@ def headlines(result: Result) -> list[tuple[str, str, str]]:
     if about_falls(result) and falls.clips_without_falls:
         value = f"{falls.clips_flagged} of {falls.clips_without_falls}"
         lines.append(("Other clips flagged", value, _between(falls.flagged_interval)))
-    if about_falls(result) and falls.false_per_hour_interval:
-        low, high = falls.false_per_hour_interval
-        detail = f"{low:.1f} to {high:.1f}; {falls.false} in {duration(falls.hours)}"
-        lines.append(("False falls an hour", f"{falls.false_per_hour:.1f}", detail))
+    if about_falls(result):
+        lines += _rate("False falls an hour", falls)
     if falls.delay:
         detail = f"95% within {falls.delay.p95:.1f} s"
         lines.append(("Median delay", f"{falls.delay.median:.1f} s", detail))
@@ -100,13 +98,20 @@ def headlines(result: Result) -> list[tuple[str, str, str]]:
         if alarms.labelled:
             detail = f"{_between(alarms.found_interval)}; {asked.found} asked about"
             lines.append(("Falls that called for help", _of(alarms.found, alarms.labelled), detail))
-        detail = f"in {duration(alarms.hours)}; {asked.false} false questions"
-        lines.append(("False calls for help", str(alarms.false), detail))
+        lines += _rate("False questions an hour", asked) + _rate("False calls an hour", alarms)
     if result.aed_acc is not None:
         lines.append(("AED-ACC", percent(result.aed_acc), _between(result.aed_acc_interval)))
     if result.event_f is not None:
         lines.append(("Event-based F", percent(result.event_f), "0.2 s collar"))
     return lines
+
+
+def _rate(name: str, falls: Falls) -> list[tuple[str, str, str]]:
+    if not falls.false_per_hour_interval:
+        return []
+    low, high = falls.false_per_hour_interval
+    detail = f"{low:.1f} to {high:.1f}; {falls.false} in {duration(falls.hours)}"
+    return [(name, f"{falls.false_per_hour:.1f}", detail)]
 
 
 def about_falls(result: Result) -> bool:
