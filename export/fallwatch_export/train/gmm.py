@@ -20,6 +20,11 @@ LOWEST_LOG_SHARE = -40.0
 # A Gaussian with fewer rows than this keeps its last mean and variance.
 FEWEST_ROWS = 1.0
 SPLIT_DEVIATIONS = 0.2
+# One half starts narrower and one wider, so that they can part as a core and a tail.
+SPLIT_WIDENING = 1.2
+# Many steps on changing samples find a better optimum than a few on every row, and sooner.
+SAMPLE_ROWS_PER_GAUSSIAN = 128
+SAMPLED_STEPS = 32
 
 
 @dataclass(frozen=True)
@@ -109,20 +114,17 @@ class EmStep:
 
 
 def split(gmm: Gmm, mixtures: int, random: np.random.Generator) -> Gmm:
-    """Halves the heaviest Gaussian, again and again, until there are `mixtures`."""
+    """Halves the Gaussian with most weight times width, until there are `mixtures`."""
     added = ((0, mixtures - len(gmm.weights)), (0, 0))
     weights = np.pad(gmm.weights, added[0])
     means, variances = np.pad(gmm.means, added), np.pad(gmm.variances, added)
     for new in range(len(gmm.weights), mixtures):
-        old = weights.argmax()
+        old = (np.log(weights[:new]) + np.log(variances[:new]).mean(1) / 2).argmax()
         signs = random.choice((-1, 1), means.shape[1])
         step = SPLIT_DEVIATIONS * signs * np.sqrt(variances[old])
-        weights[old] = weights[new] = weights[old] / 2
-        means[old], means[new], variances[new] = (
-            means[old] + step,
-            means[old] - step,
-            variances[old],
-        )
+        weights[[old, new]] = weights[old] / 2
+        means[[old, new]] = means[old] + step, means[old] - step
+        variances[[old, new]] = variances[old] / SPLIT_WIDENING, variances[old] * SPLIT_WIDENING
     return Gmm(weights, means, variances)
 
 
@@ -135,17 +137,24 @@ def sizes_up_to(mixtures: int) -> Iterator[int]:
 def train_gmm(
     rows: Rows, mixtures: int, seed: int, iterations: int = 8, variance_floor: float = 0.01
 ) -> Gmm:
-    """`iterations` of EM follow each doubling."""
+    """Grows on samples of the rows, then takes `iterations` steps of EM over them all."""
     random = np.random.default_rng(seed)
     scale = Scale.of(rows, variance_floor)
-    expanded = scale.expand(rows)
+    expanded = scale.expand(rows[random.permutation(len(rows))])
     gmm = scale.whole()
     for size in sizes_up_to(mixtures):
         gmm = split(gmm, size, random)
-        for _ in range(iterations):
-            step = EmStep([gmm], scale)
-            for start in range(0, len(rows), CHUNK_ROWS):
-                step.score(expanded[start : start + CHUNK_ROWS])
-                step.gather()
-            (gmm,) = step.update()
+        sample = min(size * SAMPLE_ROWS_PER_GAUSSIAN, len(rows))
+        for start in random.integers(len(rows) - sample + 1, size=SAMPLED_STEPS):
+            gmm = _improved(gmm, expanded[start : start + sample], scale)
+    for _ in range(iterations):
+        gmm = _improved(gmm, expanded, scale)
     return gmm
+
+
+def _improved(gmm: Gmm, expanded: Rows, scale: Scale) -> Gmm:
+    step = EmStep([gmm], scale)
+    for start in range(0, len(expanded), CHUNK_ROWS):
+        step.score(expanded[start : start + CHUNK_ROWS])
+        step.gather()
+    return step.update()[0]
