@@ -1,6 +1,5 @@
 """Trains the audiovisual part: single-stream, multi-stream or coupled HMMs."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,7 +12,6 @@ from fallwatch.models.kernels import Rows
 from fallwatch.models.tables import Files, nest
 from fallwatch_export.convert.fixed_point import convert_hmms
 from fallwatch_export.corpus.labels import Clip
-from fallwatch_export.corpus.splits import group_of
 from fallwatch_export.corpus.two_streams import Take, take_of
 from fallwatch_export.recipes.audiovisual import AudiovisualRecipe
 from fallwatch_export.train.coupled import couple
@@ -36,7 +34,7 @@ def train_audiovisual(
             unseen = [take.projected(projections) for take in takes if take.clip in held_out]
             trials.append(Trial(*_export(recipe, model, projections), unseen))
     spec, files = _export(recipe, *fit(recipe, takes, seed))
-    return tuned(spec, trials, recipe.total_weight), files
+    return tuned(spec, trials, recipe.total_weight, recipe.false_cost), files
 
 
 def takes_of(recipe: AudiovisualRecipe, clips: Sequence[Clip]) -> list[Take]:
@@ -103,13 +101,10 @@ def _timed(takes: Sequence[Take]) -> list[Take]:
 
 
 def _tuning_folds(takes: Sequence[Take], most: int) -> list[set[Clip]]:
-    """Deals out the groups, so that each fold has events with every sense; failing that, clips."""
-    complete = [take.clip for take in takes if all(map(take.has, take.streams))]
-    by_group = len({group_of(clip) for clip in complete if _events_in(clip)}) > 1
-    units = {take.clip: group_of(take.clip) if by_group else take.clip for take in takes}
-    events = Counter(dict.fromkeys(units.values(), 0))
-    for clip in complete:
-        events[units[clip]] += _events_in(clip)
-    folds = min(most, max(len(+events), 2))
-    places = {unit: rank % folds for rank, (unit, _) in enumerate(events.most_common())}
-    return [{clip for clip, unit in units.items() if places[unit] == fold} for fold in range(folds)]
+    """Deals out the clips, first those that have events and every sense, so each fold gets some.
+
+    Not the groups: with a few rooms, a model that lacks one scores far below the final model,
+    and its threshold would be too low.
+    """
+    order = sorted(takes, key=lambda t: not (_events_in(t.clip) and all(map(t.has, t.streams))))
+    return [{take.clip for take in order[fold::most]} for fold in range(min(most, len(order)))]

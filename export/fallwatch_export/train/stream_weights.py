@@ -35,11 +35,13 @@ class Trial:
     takes: Sequence[Take]
 
 
-def tuned(spec: AudiovisualSpec, trials: Sequence[Trial], total: float) -> AudiovisualSpec:
+def tuned(
+    spec: AudiovisualSpec, trials: Sequence[Trial], total: float, false_cost: float
+) -> AudiovisualSpec:
     """The weights add up to `total`. A sense that is alone has it all, and its own threshold."""
     thresholds: dict[Sensed, float] = {}
     for sense in spec.senses:
-        f, thresholds[sense] = best_threshold(_outcomes(trials, {sense: total}, total))
+        f, thresholds[sense] = best_threshold(_outcomes(trials, {sense: total}, total), false_cost)
         log.info("%s alone: F %.3f on held-out training clips", sense, f)
     weights = {}
     if len(spec.senses) > 1:
@@ -49,7 +51,7 @@ def tuned(spec: AudiovisualSpec, trials: Sequence[Trial], total: float) -> Audio
 
         @functools.cache
         def judged(share: float) -> tuple[float, float]:
-            return best_threshold(_outcomes(trials, shared(share), total))
+            return best_threshold(_outcomes(trials, shared(share), total), false_cost)
 
         share = coarse_to_fine(lambda share: judged(share)[0])
         weights, (f, thresholds["both"]) = shared(share), judged(share)
@@ -68,9 +70,12 @@ def coarse_to_fine(merit: Callable[[float], float]) -> float:
 
 
 def best_threshold(
-    outcomes: Iterable[tuple[Sequence[Span], Sequence[Event]]],
+    outcomes: Iterable[tuple[Sequence[Span], Sequence[Event]]], false_cost: float
 ) -> tuple[float, float]:
-    """The highest F over clips' labels and events, and the threshold on scores that gives it."""
+    """The highest F over clips' labels and events, and the threshold on scores that gives it.
+
+    A false event counts `false_cost` times.
+    """
     found, false = [], []
     for spans, events in outcomes:
         alike = np.array([[span.label == event.label for event in events] for span in spans], bool)
@@ -81,7 +86,7 @@ def best_threshold(
     top = max([*found, 1])
     thresholds = np.geomspace(top / 1000, top, THRESHOLDS_TRIED)
     right, wrong = (_passing(np.array(scores), thresholds) for scores in (found, false))
-    f = 2 * right / np.maximum(len(found) + right + wrong, 1)
+    f = 2 * right / np.maximum(len(found) + right + false_cost * wrong, 1)
     return float(f.max()), float(thresholds[f.argmax()])
 
 
