@@ -1,7 +1,7 @@
 #include "path.h"
 
-/* Tracing back costs `lag` steps, so an eighth of the ring is decided at a time. */
-enum { DECISIONS_PER_LAG = 8 };
+/* Tracing back can cost `lag` steps, so an eighth of the ring is decided at a time. */
+enum { DECISIONS_PER_LAG = 8, NOT_TRACED = -1 };
 
 static int slot_after(const struct fw_viterbi *viterbi, int rows) {
     const int slot = viterbi->oldest + rows;
@@ -23,7 +23,9 @@ static void trace_back(struct fw_viterbi *viterbi) {
     for (int s = 1; s < viterbi->graph.states; s++)
         if (viterbi->scores_q10[s] > viterbi->scores_q10[state]) state = s;
     for (int row = viterbi->waiting - 1; row >= 0; row--) {
-        viterbi->trail[row] = state;
+        int32_t *mark = viterbi->trail + slot_after(viterbi, row);
+        if (*mark == state) break; /* from here back, the last trace holds */
+        *mark = state;
         state = source_of(&viterbi->graph, state, choice_at(viterbi, row, state));
     }
 }
@@ -41,13 +43,13 @@ static int decide(struct fw_viterbi *viterbi, int rows, int decided) {
     const struct fw_graph *graph = &viterbi->graph;
     trace_back(viterbi);
     for (int row = 0; row < rows; row++) {
-        const int state = viterbi->trail[row], choice = choice_at(viterbi, row, state);
+        const ptrdiff_t slot = slot_after(viterbi, row);
+        const int state = viterbi->trail[slot], choice = choice_at(viterbi, row, state);
         /* A best path that has only changed its mind about where an event began is no repeat. */
         const int repeats =
             choice >= graph->diagonals && source_of(graph, state, choice) == viterbi->last_state;
         if (repeats || graph->label_of[state] != viterbi->open.label)
             decided = close_segment(viterbi, decided);
-        const ptrdiff_t slot = slot_after(viterbi, row);
         viterbi->open.ratio_q10 +=
             viterbi->emissions_q10[slot * graph->padded + state] - viterbi->rival_gains_q10[slot];
         if (choice != NO_ARC && choice < graph->diagonals)
@@ -67,6 +69,7 @@ int32_t fw_viterbi_push(struct fw_viterbi *viterbi, const int32_t *const *scores
     for (int row = 0; row < count; row++) {
         const int slot = slot_after(viterbi, viterbi->waiting);
         viterbi->path->advance(viterbi, scores_q10, weights, row, slot);
+        viterbi->trail[slot] = NOT_TRACED;
         viterbi->running = 1;
         if (++viterbi->waiting == viterbi->lag)
             decided = decide(viterbi, larger(viterbi->lag / DECISIONS_PER_LAG, 1), decided);

@@ -46,7 +46,7 @@ struct fw_viterbi {
     int32_t *choices;           /* ring: [lag][padded], the row of arcs_q10 that won */
     int32_t *emissions_q10;     /* ring: [lag][padded] */
     int32_t *rival_gains_q10;   /* ring: [lag] */
-    int32_t *trail;             /* scratch: [lag] */
+    int32_t *trail;             /* ring: [lag], the states of the path last traced */
     struct fw_segment *decided; /* output: [lag + the most rows pushed at once] */
     /* The rest starts as zeros. */
     struct fw_segment open; /* ends at the first row that is not decided */

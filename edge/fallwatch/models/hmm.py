@@ -49,35 +49,37 @@ class HmmDecoder:
         if not 0 < len(spec.widths) <= lib.FW_MAX_STREAMS:
             tables.refuse("widths", f"must name 1 to {lib.FW_MAX_STREAMS} streams")
         self._gmms = {name: Gmms(tables.under(name), width) for name, width in spec.widths.items()}
-        self._names = tuple(self._gmms)
-        self._scores = [
-            ffi.new("int32_t[]", MAX_PUSH_ROWS * gmms.densities) for gmms in self._gmms.values()
+        self._stages = [
+            (name, gmms, ffi.new("int32_t[]", MAX_PUSH_ROWS * gmms.densities))
+            for name, gmms in self._gmms.items()
         ]
+        self._scores = ffi.new("int32_t *[]", [scores for *_, scores in self._stages])
+        self._used = ffi.new("int32_t[]", len(self._stages))
         self._weights = self._fixed(spec.decoding.weights)
         self._lone_weights = self._fixed(spec.decoding.lone_weights)
-        self._viterbi = self._viterbi_over(_load_graph(spec, tables, self._gmms), spec.decoding)
+        densities = {name: gmms.densities for name, gmms in self._gmms.items()}
+        self._viterbi = self._viterbi_over(load_graph(spec, tables, densities), spec.decoding)
 
     def _viterbi_over(self, graph: Graph, decoding: Decoding) -> Viterbi:
         return Viterbi(graph, decoding.lag)
 
     def push(self, streams: Streams, weights: Mapping[str, float] | None = None) -> list[Segment]:
         """Takes as many rows of each stream that is present; `weights` replace the model's."""
-        blocks = [streams.get(name) for name in self._names]
-        counts = [len(rows) for rows in blocks if rows is not None]
-        if len(set(counts)) != 1:
-            raise ValueError(f"{self._names} must bring one number of rows, not {counts}")
+        counts = [len(rows) for name in self._gmms if (rows := streams.get(name)) is not None]
+        if not counts or counts.count(counts[0]) < len(counts):
+            raise ValueError(f"{list(self._gmms)} must bring one number of rows, not {counts}")
         if counts[0] > MAX_PUSH_ROWS:
             return self._push_in_pieces(streams, weights, counts[0])
         if weights is not None:
-            used = self._fixed(weights)
+            wanted = self._fixed(weights)
         else:
-            used = (self._weights if len(counts) == len(blocks) else self._lone_weights).copy()
-        for index, (gmms, rows) in enumerate(zip(self._gmms.values(), blocks, strict=True)):
-            if rows is None:
-                used[index] = 0
-            elif used[index]:
-                gmms.score_into(rows, self._scores[index])
-        return self._viterbi.push(self._scores, used, counts[0])
+            wanted = self._weights if len(counts) == len(self._gmms) else self._lone_weights
+        for index, (name, gmms, scores) in enumerate(self._stages):
+            rows = streams.get(name)
+            self._used[index] = 0 if rows is None else wanted[index]
+            if rows is not None and wanted[index]:
+                gmms.score_into(rows, scores)
+        return self._viterbi.push(self._scores, self._used, counts[0])
 
     def skip(self, rows: int) -> list[Segment]:
         """Lets rows pass with no stream at all, which ends whatever is open."""
@@ -102,7 +104,7 @@ class HmmDecoder:
         return segments
 
     def _fixed(self, weights: Mapping[str, float]) -> list[int]:
-        limited = (min(max(weights.get(name, 1.0), 0), MAX_WEIGHT) for name in self._names)
+        limited = (min(max(weights.get(name, 1.0), 0), MAX_WEIGHT) for name in self._gmms)
         return [round(weight * lib.FW_UNIT_WEIGHT) for weight in limited]
 
 
@@ -135,7 +137,8 @@ def _rows_to_cross(graph: Graph) -> int:
     return rows
 
 
-def _load_graph(spec: HmmSpec, tables: Tables, gmms: Mapping[str, Gmms]) -> Graph:
+def load_graph(spec: HmmSpec, tables: Tables, densities: Mapping[str, int]) -> Graph:
+    """Checks the tables against each stream's number of densities, and applies the penalties."""
     labels, decoding = spec.labels, spec.decoding
     if not 0 < len(labels) <= MAX_LABELS or len(set(labels)) < len(labels):
         tables.refuse("labels", f"must be 1 to {MAX_LABELS} different names")
@@ -171,8 +174,8 @@ def _load_graph(spec: HmmSpec, tables: Tables, gmms: Mapping[str, Gmms]) -> Grap
         starts_q10=entries[-1],
         follows_q10=follows,
         ties=[
-            bounded(tables.under(name), "ties", np.int32, (states,), range(stream.densities))
-            for name, stream in gmms.items()
+            bounded(tables.under(name), "ties", np.int32, (states,), range(count))
+            for name, count in densities.items()
         ],
-        densities=[stream.densities for stream in gmms.values()],
+        densities=list(densities.values()),
     )
