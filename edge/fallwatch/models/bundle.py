@@ -16,11 +16,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fallwatch.errors import InputError
-from fallwatch.models.manifest import FORMAT_VERSION, Manifest, Task
+from fallwatch.models.identity import MANIFEST as MANIFEST
+from fallwatch.models.identity import SHIPPED_MODEL as SHIPPED_MODEL
+from fallwatch.models.manifest import FORMAT_VERSION, PURPOSES, Manifest, Task
 from fallwatch.models.tables import Files, Tables
 
-SHIPPED_MODEL = Path(__file__).parent.parent / "shipped"
-MANIFEST = "manifest.json"
 LARGEST_MANIFEST = 32 << 20
 LARGEST_BUNDLE = 512 << 20
 
@@ -39,12 +39,21 @@ class _AnyVersion(msgspec.Struct):
     manifest_checksum: str
 
 
-def load_bundle(folder: str | os.PathLike[str]) -> Bundle:
-    """Checks the format and the checksums. Each part checks its own tables as it is built."""
-    folder = Path(folder)
+def load_manifest(folder: str | os.PathLike[str]) -> Manifest:
     if not os.path.isdir(folder):  # noqa: PTH112 (Path.is_dir raises on a name it may not read)
         raise InputError(f"{folder}: no such model folder")
-    manifest = _read_manifest(folder / MANIFEST)
+    return _read_manifest(Path(folder) / MANIFEST)
+
+
+def load_bundle(folder: str | os.PathLike[str], task: Task = "detect") -> Bundle:
+    """Checks the format and the checksums. Each part checks its own tables as it is built."""
+    folder = Path(folder)
+    manifest = load_manifest(folder)
+    if manifest.task != task:
+        raise InputError(
+            f"{folder}: this model {PURPOSES[manifest.task]}, for `fallwatch {manifest.task}`;"
+            f" this needs one that {PURPOSES[task]}"
+        )
     files: Files = {}
     room = LARGEST_BUNDLE
     for name, checksum in manifest.checksums.items():
@@ -69,7 +78,7 @@ def save_bundle(folder: str | os.PathLike[str], manifest: Manifest, files: Files
         staging.mkdir(parents=True)
         try:
             _write(staging, manifest, files)
-            load_bundle(staging)
+            load_bundle(staging, manifest.task)
             old = _swap(staging, target)
         except BaseException:
             shutil.rmtree(staging, ignore_errors=True)

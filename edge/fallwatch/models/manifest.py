@@ -13,7 +13,18 @@ from fallwatch.senses import Sense
 # Raise this when an older release would misread a bundle; keep reading the older formats.
 FORMAT_VERSION = 1
 
-Task = Literal["detect"]
+# Each task is named for the command that runs it.
+Task = Literal["detect", "tag", "locate"]
+PURPOSES: dict[Task, str] = {
+    "detect": "finds events in time",
+    "tag": "tags whole clips",
+    "locate": "locates objects in pictures",
+}
+TASK_OF_PART: dict[str, Task] = {
+    "hearing": "detect",
+    "audiovisual": "detect",
+    "watching": "detect",
+}
 # No folders and no leading dot, so that a name cannot lead out of the bundle.
 FileName = Annotated[str, msgspec.Meta(pattern=r"\A\w[\w.+-]{0,199}\.(npy|onnx|tflite)\Z")]
 
@@ -36,6 +47,9 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     training_files: tuple[str, ...] = ()  # the start of each recording's SHA-256
 
     def __post_init__(self) -> None:
+        for name, task in TASK_OF_PART.items():
+            if getattr(self, name) is not None and task != self.task:
+                raise ValueError(f"a model for `{self.task}` cannot have the part {name!r}")
         for label in self.fall_labels:
             if label not in self.labels:
                 raise ValueError(f"fall label {label!r} is not one of the labels")

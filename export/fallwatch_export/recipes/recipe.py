@@ -9,6 +9,7 @@ import msgspec
 
 from fallwatch.detect.events import FALL
 from fallwatch.errors import InputError
+from fallwatch.models.manifest import TASK_OF_PART, Task
 from fallwatch_export.corpus.label_formats import normal_name
 from fallwatch_export.corpus.text import read_text
 from fallwatch_export.recipes.audiovisual import AudiovisualRecipe
@@ -40,6 +41,15 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     def parts(self) -> dict[str, msgspec.Struct]:
         fields = msgspec.structs.asdict(self)
         return {name: part for name, part in fields.items() if isinstance(part, msgspec.Struct)}
+
+    @property
+    def task(self) -> Task:
+        return next((TASK_OF_PART[name] for name in self.parts), "detect")
+
+    def __post_init__(self) -> None:
+        if len({TASK_OF_PART[name] for name in self.parts}) > 1:
+            tables = ", ".join(f"[{name}] is for {TASK_OF_PART[name]}" for name in self.parts)
+            raise ValueError(f"one model has one task, but {tables}")
 
 
 def recipe_names() -> list[str]:
