@@ -141,7 +141,6 @@ class _Source:
                 format=self.format,
                 # Made-up time stamps put the B-frames of an AVI out of order.
                 container_options={"fflags": "-genpts", **(self.options or {})},
-                metadata_errors="replace",
                 timeout=self.timeout,
             )
         except (av.InvalidDataError, av.EOFError):
@@ -202,7 +201,7 @@ class _Source:
 
     def _track(self, stream: Stream, timeline: Timeline) -> SoundTrack | PictureTrack:
         if isinstance(stream, av.VideoStream):
-            if self.size and stream.width * stream.height > PIXELS_WORTH_THREADS:
+            if self.size and stream.codec_context.width * stream.codec_context.height > PIXELS_WORTH_THREADS:
                 stream.codec_context.thread_type = "AUTO"  # it adds delay, so not when live
             return PictureTrack(timeline, stream, self.frame_rate)
         return SoundTrack(timeline)

@@ -119,7 +119,7 @@ class PictureTrack:
 
     def decode(self, packet: av.Packet) -> Iterator[Frame]:
         unwanted = self._far_from_a_tick(packet)
-        if unwanted and self._stream.codec.intra_only:
+        if unwanted and self._stream.codec_context.codec.intra_only:
             return
         self._stream.codec_context.skip_frame = "NONREF" if unwanted else "DEFAULT"
         for frame in packet.decode():
