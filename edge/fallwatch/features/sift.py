@@ -1,14 +1,14 @@
 """SIFT descriptors of a grey picture, on a dense grid or at detected points (thesis 3.6.3)."""
 
 from collections.abc import Iterator
-from typing import Annotated, Literal, NamedTuple
+from typing import NamedTuple
 
 import cv2
-import msgspec
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from fallwatch.features.sift_spec import SiftSpec
 from fallwatch.models.kernels import Rows
 
 CELLS, ORIENTATIONS = 4, 8
@@ -20,14 +20,6 @@ FAINT_GRADIENT = 0.25
 BLUR_PER_CELL = 1 / 4
 
 Grey = NDArray[np.uint8]
-CellSide = Annotated[int, msgspec.Meta(ge=1, le=64)]
-
-
-class SiftSpec(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    sampling: Literal["grid", "detector"] = "grid"
-    # On the grid: a patch is 4 x 4 cells of each of these sides, every `step` pixels.
-    cells: Annotated[tuple[CellSide, ...], msgspec.Meta(min_length=1, max_length=16)] = (2, 4, 6)
-    step: Annotated[int, msgspec.Meta(ge=1, le=256)] = 4
 
 
 class Patches(NamedTuple):
