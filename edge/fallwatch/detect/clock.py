@@ -10,7 +10,7 @@ from fallwatch.capture.signals import FRAME_RATE, SAMPLE_RATE, Block, Frame, Pic
 
 TICK_SECONDS = 1 / FRAME_RATE
 TICK_SAMPLES = SAMPLE_RATE // FRAME_RATE
-# A sense this far behind the other is not waited for.
+# A sense this far behind the present is not waited for.
 PATIENCE_TICKS = 10
 # A block that starts this close to the end of the last one continues it.
 JITTER_SAMPLES = TICK_SAMPLES // 2
@@ -45,7 +45,7 @@ class Clock:
             self._hear(item)
         else:
             self._see(item)
-        return self._release(self._ready())
+        return self.advance(item.time)
 
     def advance(self, now: float) -> Iterator[Tick]:
         """Lets time pass even if nothing arrives."""
@@ -76,13 +76,14 @@ class Clock:
 
     def _see(self, frame: Frame) -> None:
         index = round(frame.time * FRAME_RATE)
-        if index >= self._next:
-            self._pictures.setdefault(index, frame.picture)
+        if index >= self._next - PATIENCE_TICKS:  # a slow camera is not waited for, but is used
+            self._pictures.setdefault(max(index, self._next), frame.picture)
         self._ticks_seen = max(self._ticks_seen, index + 1)
 
     def _ready(self) -> int:
-        heard, seen = self._samples_heard // TICK_SAMPLES, self._ticks_seen
-        return max(min(heard, seen), max(heard, seen, self._now) - PATIENCE_TICKS)
+        overdue = self._now - PATIENCE_TICKS
+        reached = (self._samples_heard // TICK_SAMPLES, self._ticks_seen)
+        return min((tick for tick in reached if tick >= overdue), default=overdue)
 
     def _release(self, stop: int) -> Iterator[Tick]:
         while self._next < stop:

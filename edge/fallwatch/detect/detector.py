@@ -12,8 +12,8 @@ from fallwatch.detect.audiovisual import Audiovisual
 from fallwatch.detect.clock import Clock, Tick
 from fallwatch.detect.events import FALL, FOOTSTEPS, Condition, Event, Posture, Status
 from fallwatch.detect.fusion import Fusion
-from fallwatch.detect.sensitivity import Sensitivity
 from fallwatch.detect.hearing import Hearing
+from fallwatch.detect.sensitivity import Sensitivity
 from fallwatch.detect.watching import Watching
 from fallwatch.detect.zones import Zone
 from fallwatch.features.picture_health import PictureHealth
@@ -114,7 +114,9 @@ class Detector:
         self._picture = self._picture_health.judge(tick.picture)
         if self._sound is not Condition.OK or self._picture is not Condition.OK:
             samples = tick.samples if self._sound is Condition.OK else None
-            tick = Tick(tick.index, samples, tick.picture if self._picture is Condition.OK else None)
+            tick = Tick(
+                tick.index, samples, tick.picture if self._picture is Condition.OK else None
+            )
         events = [event for part in self._parts for event in part.step(tick)]
         if self._watching and self._hearing:
             self._watching.heard_odds = self._fusion.heard_odds(self._hearing.fall_evidence)

@@ -1,5 +1,6 @@
 """Remembers a person on the floor for as long as they lie there, however still."""
 
+import math
 from collections.abc import Collection
 
 from fallwatch.detect.body import Body
@@ -9,21 +10,25 @@ from fallwatch.models.body_net import Stance
 
 CHECK_EVERY_TICKS = 5
 UPRIGHT_TICKS = 5
+STUMBLE_TICKS = 30
 FORGET_TICKS = 600
 MOST = 0.5
 LITTLE = 0.25
 
 
 class Lying:
-    """One stay on the floor. Doubt keeps it open: only the bare floor, seen again, ends it."""
+    """One stay on the floor. Doubt keeps it open: only the bare floor, seen again, ends it.
 
-    def __init__(self, body: Body, imprint: Imprint, index: int) -> None:
+    After a fall, and until the body is seen to stay on the floor, it is not `confirmed`.
+    """
+
+    def __init__(self, body: Body, imprint: Imprint, index: int, confirmed: bool) -> None:
         self.body = body
-        self.is_down = True
+        self.is_down = self._confirmed = confirmed
         self.has_risen = False
         self.is_over = False
         self._imprint = imprint
-        self._imprinted_at = self._checked_at = self.down_at = index
+        self._began = self._imprinted_at = self._checked_at = self.down_at = index
         self._had_company = False
 
     def update(self, scene: Scene, bodies: Collection[Body], index: int) -> None:
@@ -33,18 +38,22 @@ class Lying:
         body = self.body
         self._had_company |= any(self._is_company(other) for other in bodies)
         if body.stance is Stance.FLOOR and body in bodies:
-            self.is_down, self.down_at = True, index
+            self.is_down, self.down_at = self._confirmed, index
             self._follow(scene, index)
             return
         still_there, floor_shows = self._imprint.shares(scene)
         has_left = floor_shows > MOST
         # After a change of light the floor matches nothing, and only the track can tell.
         seems_up = still_there < LITTLE and body.stance in (Stance.UPRIGHT, Stance.LOW)
-        self.is_down = still_there > MOST or (self.is_down and not has_left and not seems_up)
+        stays = self.is_down and not has_left and not seems_up
+        self.is_down = self._confirmed and (still_there > MOST or stays)
         if self.is_down:
             self.down_at = index
-        upright = body.ticks_in(Stance.UPRIGHT) >= UPRIGHT_TICKS
-        self.has_risen = has_left and upright and not self._had_company
+        upright = body.ticks_in(Stance.UPRIGHT)
+        # Someone who stumbles and is up again at once may stand where they went down.
+        sprang_up = not self._confirmed and body.stance_since - self._began < STUMBLE_TICKS
+        needed = UPRIGHT_TICKS if has_left else 3 * UPRIGHT_TICKS if sprang_up else math.inf
+        self.has_risen = upright >= needed and not self._had_company
         self.is_over = self.has_risen or index - self.down_at > FORGET_TICKS
 
     def _is_company(self, other: Body) -> bool:

@@ -39,7 +39,9 @@ class Imprint:
             return 0.0, 0.0
         now = scene.current[self._window][self._mask] * (self._brightness / scene.brightness)
         allowed = ALIKE * abs(self._body - self._floor)
-        body, floor = (float(np.mean(abs(now - was) < allowed)) for was in (self._body, self._floor))
+        body, floor = (
+            float(np.mean(abs(now - was) < allowed)) for was in (self._body, self._floor)
+        )
         return body, floor
 
 

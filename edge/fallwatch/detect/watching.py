@@ -140,22 +140,24 @@ class Watching:
         if body.has_fallen or odds < self._threshold:
             body.has_fallen &= odds > self._threshold + REARM_ODDS
             return []
-        if self._is_resting(Imprint(tracker.scene, body.track)):
+        imprint = Imprint(tracker.scene, body.track)
+        if self._is_resting(imprint):
             return []
         body.has_fallen, self._gap = True, None
+        if not self._is_down(body):
+            self._remember(Lying(body, imprint, self._index, confirmed=False))
         sensed: tuple[Sense, ...] = ("sound", "video") if self.heard_odds > 0 else ("video",)
         return [self._event(FALL, body.descent_began, _chance(odds), sensed)]
 
     def _note_lying(self, tracker: Tracker, body: Body) -> list[Event]:
-        if any(lying.body is body and lying.is_down for lying in self._lying):
+        if self._is_down(body):
             return []
         imprint = Imprint(tracker.scene, body.track)
         if self._is_resting(imprint):
             return []
         # A second track on the same person is not news.
         known = any(lying.is_down and _near(lying.body.track, body.track) for lying in self._lying)
-        self._lying = [lying for lying in self._lying if lying.body is not body]
-        self._lying.append(Lying(body, imprint, self._index))
+        self._remember(Lying(body, imprint, self._index, confirmed=True))
         if known:
             return []
         score = body.stances[Stance.FLOOR]
@@ -164,6 +166,12 @@ class Watching:
             events.insert(0, self._event(FALL, self._gap.start, score))
             body.has_fallen, self._gap = True, None
         return events
+
+    def _is_down(self, body: Body) -> bool:
+        return any(lying.body is body and lying.is_down for lying in self._lying)
+
+    def _remember(self, new: Lying) -> None:
+        self._lying = [*(lying for lying in self._lying if lying.body is not new.body), new]
 
     def _was_hidden(self, body: Body, gap: range) -> bool:
         """Whether the way down was in the gap: the body has not been seen up since."""

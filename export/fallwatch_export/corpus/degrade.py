@@ -4,16 +4,18 @@ import functools
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Pictures = NDArray[np.uint8]  # (ticks, height, width)
 
 
-def reframed(pictures: Pictures, zoom: float, degrees: float, shift: tuple[float, float]) -> Pictures:
+def reframed(
+    pictures: Pictures, zoom: float, degrees: float, shift: tuple[float, float]
+) -> Pictures:
     height, width = pictures.shape[1:]
     move = cv2.getRotationMatrix2D((width / 2, height / 2), degrees, zoom)
-    move[:, 2] += shift
-    moved = [cv2.warpAffine(p, move, (width, height), borderValue=[128]) for p in pictures]
+    move[:, 2] = np.add(move[:, 2], shift)
+    moved = [cv2.warpAffine(p, move, (width, height), borderValue=(128,)) for p in pictures]
     return np.array(moved, np.uint8).reshape(pictures.shape)
 
 
@@ -26,11 +28,9 @@ def hidden(pictures: Pictures, left: float, top: float, right: float) -> Picture
     return covered
 
 
-def lit(
-    pictures: Pictures, gain: NDArray[np.float32] | float, noise: float, rng: np.random.Generator
-) -> Pictures:
+def lit(pictures: Pictures, gain: ArrayLike, noise: float, rng: np.random.Generator) -> Pictures:
     grain = _grain(pictures.shape[1:])
-    levels = pictures * np.float32(gain)
+    levels = pictures * np.asarray(gain, np.float32)
     levels += noise * grain[(np.arange(len(pictures)) + rng.integers(len(grain))) % len(grain)]
     return np.clip(levels + 0.5, 0, 255, out=levels).astype(np.uint8)
 

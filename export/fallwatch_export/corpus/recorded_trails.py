@@ -7,6 +7,7 @@ import numpy as np
 
 from fallwatch.capture.files import read_media
 from fallwatch.capture.signals import FRAME_RATE, Frame
+from fallwatch.detect.events import FALL
 from fallwatch.features import scene, tracks
 from fallwatch.models.body_net import Stance
 from fallwatch_export.corpus import degrade, trails
@@ -52,7 +53,7 @@ def played(source: Pictures, start: float, stop: float, speed: float) -> Picture
 
 @cached(degrade, trails, scene, tracks)
 def recorded_trails(
-    clip: Clip, fall_labels: Collection[str], lying_labels: Collection[str], takes: int, seed: int
+    clip: Clip, lying_labels: Collection[str], takes: int, seed: int
 ) -> list[Trail]:
     """The recording as it is, and `takes` altered excerpts of it."""
     rng = np.random.default_rng([seed, int(file_digest(clip.path)[:8], 16)])
@@ -60,9 +61,11 @@ def recorded_trails(
     seconds = len(source) / SOURCE_RATE
     plain = trails_of(dict(enumerate(played(source, 0, seconds, 1))))
     falls = [
-        _fastest_descent(plain) if span.start is None or span.end is None else (span.start, span.end)
+        _fastest_descent(plain)
+        if span.start is None or span.end is None
+        else (span.start, span.end)
         for span in clip.spans
-        if span.label in fall_labels
+        if span.label == FALL
     ]
     lies = any(span.label in lying_labels for span in clip.spans)
     truth = _Truth(falls, lies, _end_of_descent(plain) if lies else None)
@@ -146,7 +149,8 @@ def _marked(followed: list[Trail], truth: _Truth, start: float, speed: float) ->
             trail.mark_fall(began, landed, trail is faller)
         if faller:
             faller.mark_stance(faller.during(landed + 3, landed + 20 / speed), Stance.FLOOR)
-    if truth.lying_at is not None and (down := tick_of(truth.lying_at)) > LYING_DOWN_TICKS / 2:
-        if lier := _lowered(followed, down - LYING_DOWN_TICKS / speed, down):
-            lier.mark_stance(lier.during(down, down + 25), Stance.FLOOR, Stance.RESTING)
+    down = 0 if truth.lying_at is None else tick_of(truth.lying_at)
+    lier = _lowered(followed, down - LYING_DOWN_TICKS / speed, down)
+    if lier and down > LYING_DOWN_TICKS / 2:
+        lier.mark_stance(lier.during(down, down + 25), Stance.FLOOR, Stance.RESTING)
     return followed

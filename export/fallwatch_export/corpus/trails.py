@@ -1,4 +1,4 @@
-"""A track's glimpses from first to last, through the board's own tracker: what the net learns on."""
+"""A track's glimpses from first to last, through the board's tracker: what the net learns on."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -44,7 +44,9 @@ def trails_of(pictures: Mapping[int, Picture]) -> list[Trail]:
     for tick, picture in pictures.items():
         for glimpse in tracker.push(tick, picture):
             track = glimpse.track
-            looks[track].append((tick, (track.x, track.y, track.size), glimpse.planes, glimpse.facts))
+            looks[track].append(
+                (tick, (track.x, track.y, track.size), glimpse.planes, glimpse.facts)
+            )
     trails = []
     for rows in looks.values():
         ticks, squares, planes, facts = map(np.array, zip(*rows, strict=True))

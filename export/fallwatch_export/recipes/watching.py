@@ -4,14 +4,11 @@ from typing import Annotated
 
 import msgspec
 
-from fallwatch.detect.events import FALL
-
 Count = Annotated[int, msgspec.Meta(ge=1, le=100_000)]
 Rate = Annotated[float, msgspec.Meta(gt=0, le=1)]
 
 
 class WatchingRecipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    fall_labels: tuple[str, ...] = (FALL,)
     lying_labels: tuple[str, ...] = ()  # clips in which someone is on the floor on purpose
     films: Count = 4000
     simulated_steps: Count = 2000

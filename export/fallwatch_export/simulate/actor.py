@@ -30,6 +30,7 @@ class Actor:
         self.stance = Stance.UPRIGHT
         self.stoop = rng.choice([0, 5, 25]) * rng.uniform(0.5, 1.3)
         self.haste = 1.0  # how briskly the present movement is made
+        self.has_walking_frame = self.in_wheelchair = False
         self.stances: list[int] = []
         self.falls: list[Fall] = []
         self.furniture: list[Box] = []
@@ -39,6 +40,11 @@ class Actor:
     @property
     def tick(self) -> int:
         return len(self._poses)
+
+    @property
+    def path(self) -> Floats:
+        """The place on the floor and the heading, at each tick."""
+        return np.array(self._poses)[:, Axis.X :]
 
     def between(self, low: float, high: float) -> float:
         """A random amount, as likely to be halved as doubled."""
@@ -93,12 +99,14 @@ class Actor:
         self._add(np.tile(self.now, (ticks, 1)), [self.stance] * ticks, restlessness)
 
     def walk_to(self, x: float, z: float) -> None:
-        speed = self.between(0.4, 1.6)
+        speed = self.between(0.25, 0.7) if self.has_walking_frame else self.between(0.4, 1.6)
         across, along = x - self.now[Axis.X], z - self.now[Axis.Z]
         ticks = min(max(round(math.hypot(across, along) / speed * FRAME_RATE), 6), 60)
         time = np.arange(1, ticks + 1)
         turn = (math.degrees(math.atan2(across, along)) - self.now[Axis.HEADING] + 180) % 360 - 180
         target = pose(stoop=self.stoop, pitch=self.stoop / 4, hips=self.stoop / 2, knees=5)
+        if self.has_walking_frame:
+            target[Axis.LEFT_ARM : Axis.ELBOWS] = 35 + self.stoop
         target[Axis.X :] = x, z, self.now[Axis.HEADING] + turn
         poses = self.now + np.minimum(time / 6, 1)[:, None] * (target - self.now)
         travelled = np.cumsum(np.minimum(np.minimum(time, time[::-1]) / 4, 1))

@@ -11,6 +11,7 @@ KNEEL = pose(pitch=8, hips=35, knees=120, arms=20)
 ALL_FOURS = pose(pitch=78, hips=85, knees=95, arms=85, elbows=5)
 FLOOR_SIT = pose(pitch=-15, hips=85, knees=35, stoop=20, arms=-10)
 HUGGING_KNEES = pose(pitch=-20, hips=115, knees=100, stoop=30, arms=20)
+WHEELCHAIR_SEAT = 0.48
 
 
 def lying(actor: Actor, **axes: float) -> Floats:
@@ -33,6 +34,15 @@ def bend(actor: Actor) -> None:
     actor.move(shape, Stance.LOW, actor.between(0.5, 1.8), forward=-0.1)
     actor.wait(actor.between(0.02, 5))
     stand_up(actor)
+
+
+def snatch(actor: Actor) -> None:
+    """Picks something up in one quick dip."""
+    knees = actor.rng.uniform(20, 110)
+    shape = pose(85 + knees / 2, knees, 110, pitch=95 - knees / 3, stoop=35)
+    actor.move(shape, Stance.LOW, actor.between(0.5, 1), actor.rng.uniform(-0.1, 0.4))
+    actor.move(STAND, Stance.UPRIGHT, actor.between(0.5, 1.1))
+    actor.wait(actor.between(0.2, 3))
 
 
 def crouch(actor: Actor) -> None:
@@ -74,6 +84,8 @@ def seated(actor: Actor, height: float) -> Floats:
 
 def sit_down(actor: Actor, bed: bool = False) -> float:
     """On a chair, sofa or bed that is put there for it; returns the seat's height."""
+    if actor.in_wheelchair:
+        return WHEELCHAIR_SEAT
     actor.move(STAND, Stance.UPRIGHT, actor.between(0.3, 1.2), turn=actor.rng.uniform(-180, 180))
     height = actor.rng.uniform(0.4, 0.6) if bed else actor.rng.uniform(0.33, 0.5)
     if bed:
@@ -99,13 +111,30 @@ def sit(actor: Actor) -> None:
     height = sit_down(actor)
     actor.wait(actor.between(1, 12))
     if actor.chance(0.4):
-        lean = actor.rng.uniform(25, 55)
-        shoe = pose(88 + lean, 85, 110, pitch=lean, stoop=35, support=height)
-        shoe[Axis.ROLL] = actor.rng.normal(0, 14)
-        actor.move(shoe, Stance.LOW, actor.between(0.6, 2))
-        actor.wait(actor.between(0.3, 4))
-        actor.move(seated(actor, height), Stance.LOW, actor.between(0.6, 2))
+        _reach_shoe(actor, height)
     leave_seat(actor)
+
+
+def _reach_shoe(actor: Actor, height: float) -> None:
+    lean = actor.rng.uniform(25, 55)
+    shoe = pose(88 + lean, 85, 110, pitch=lean, stoop=35, support=height)
+    shoe[Axis.ROLL] = actor.rng.normal(0, 14)
+    actor.move(shoe, Stance.LOW, actor.between(0.6, 2))
+    actor.wait(actor.between(0.3, 4))
+    actor.move(seated(actor, height), Stance.LOW, actor.between(0.6, 2))
+
+
+def wheel_about(actor: Actor) -> None:
+    """The whole of a wheelchair user's timeline, up to any fall."""
+    actor.in_wheelchair, actor.stance = True, Stance.LOW
+    actor.now[: Axis.X] = seated(actor, WHEELCHAIR_SEAT)[: Axis.X]
+    for _ in range(actor.rng.integers(2, 5)):
+        ahead, turn = actor.rng.uniform(-0.2, 0.7), actor.rng.normal(0, 50)
+        shape = seated(actor, WHEELCHAIR_SEAT)
+        actor.move(shape, Stance.LOW, actor.between(1, 2.5), ahead, turn=turn)
+        actor.wait(actor.between(0.1, 3))
+        if actor.chance(0.25):
+            _reach_shoe(actor, WHEELCHAIR_SEAT)
 
 
 def lie_on_bed(actor: Actor) -> float:
@@ -192,6 +221,6 @@ def idle(actor: Actor) -> None:
 
 
 ACTIVITIES = (
-    *(bend, bend, bend, crouch, crouch, peer_under, exercise, idle),
+    *(bend, bend, snatch, snatch, crouch, crouch, peer_under, exercise, idle),
     *(sit, sit, sit, rest, rest, visit_floor, visit_floor, visit_floor),
 )

@@ -65,7 +65,9 @@ def trip(actor: Actor) -> None:
     lunge = pose(left_hip=70, right_hip=10, knees=50, arms=90, pitch=45, stoop=15)
     sprawl = pose(actor.rng.uniform(30, 100), 95, 120, pitch=88, elbows=actor.rng.uniform(20, 90))
     with _falling(actor):
-        actor.move(lunge, Stance.LOW, actor.between(0.3, 0.6), actor.rng.uniform(0.3, 0.7), dropping=True)
+        actor.move(
+            lunge, Stance.LOW, actor.between(0.3, 0.6), actor.rng.uniform(0.3, 0.7), dropping=True
+        )
         actor.move(sprawl, Stance.FLOOR, actor.between(0.3, 0.6), actor.rng.uniform(0.2, 0.7))
         if actor.chance(0.5):
             _keel_over(actor, actor.between(0.4, 0.8), 0.3, backwards=False)
@@ -85,6 +87,18 @@ def land_seated(actor: Actor) -> None:
         actor.move(daily.FLOOR_SIT, Stance.FLOOR, 0.8 * slowness, back, dropping=True)
         if actor.chance(0.7):
             actor.move(daily.lying(actor, pitch=-88), Stance.FLOOR, 0.5 * slowness, -0.1)
+
+
+def sink(actor: Actor) -> None:
+    """The legs give slowly while the hands cling to a frame, a table or a wall."""
+    clinging = pose(60, 75, actor.rng.uniform(40, 110), pitch=actor.rng.normal(10, 12), stoop=20)
+    slowness = actor.between(0.8, 1.8)
+    with _falling(actor):
+        actor.move(clinging, Stance.LOW, slowness, actor.rng.normal(0, 0.15), steady=True)
+        if actor.chance(0.5):
+            _keel_over(actor, 0.8 * slowness, actor.rng.uniform(0.2, 0.6))
+        else:
+            actor.move(daily.FLOOR_SIT, Stance.FLOOR, 0.6 * slowness, -0.3, dropping=True)
 
 
 def overbalance(actor: Actor) -> None:
@@ -131,5 +145,6 @@ def roll_off_bed(actor: Actor) -> None:
 
 FALLS = (
     *(topple, topple, topple, trip, trip, crumple, crumple, collapse, land_seated, overbalance),
-    *(leave_chair, leave_chair, slide_off_seat, slide_off_seat, roll_off_bed),
+    *(sink, leave_chair, leave_chair, slide_off_seat, slide_off_seat, roll_off_bed),
 )
+SEATED_FALLS = (leave_chair, slide_off_seat)

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from fallwatch.capture.signals import FRAME_RATE
 from fallwatch_export.simulate import daily
 from fallwatch_export.simulate.actor import Actor, Fall
+from fallwatch_export.simulate.aids import aid
 from fallwatch_export.simulate.body import Axis, Floats
-from fallwatch_export.simulate.falls import FALLS
+from fallwatch_export.simulate.falls import FALLS, SEATED_FALLS
 from fallwatch_export.simulate.props import PROPS, carried_thing
 from fallwatch_export.simulate.render import Plane, render
 from fallwatch_export.simulate.room import Camera, clutter, photograph, texture
@@ -48,6 +49,9 @@ def shoot(
     things = [actor.perform()[kept] for actor in actors]
     if actors and rng.random() < 0.2:
         things.append(carried_thing(things[0], rng))
+    things += [
+        aid(actor)[kept] for actor in actors if actor.has_walking_frame or actor.in_wheelchair
+    ]
     things += [prop(len(ticks), camera, rng) for prop in props]
     owners = np.repeat(np.arange(len(things)), [thing.shape[1] for thing in things])
     furniture = [box for actor in actors for box in actor.furniture]
@@ -85,6 +89,13 @@ def _show_programme(room: Plane, rng: np.random.Generator) -> None:
 
 def _live(actor: Actor, camera: Camera, falls: bool) -> None:
     rng = actor.rng
+    if actor.chance(0.07):
+        daily.wheel_about(actor)
+        if falls:
+            SEATED_FALLS[rng.integers(len(SEATED_FALLS))](actor)
+            daily.stay_down(actor)
+        return
+    actor.has_walking_frame = actor.chance(0.15)
     for number in range(rng.integers(0, 2) if falls else rng.integers(1, 3)):
         if number or actor.chance(0.7):
             actor.walk_to(*camera.spot(rng))
@@ -108,8 +119,13 @@ def _live(actor: Actor, camera: Camera, falls: bool) -> None:
         actor.walk_to(*camera.spot(rng))
 
 
+def _attend(carer: Actor, resident: Actor) -> None:
+    carer.walk_to(*(resident.now[[Axis.X, Axis.Z]] + carer.rng.normal(0, 0.6, 2)))
+    (daily.bend, daily.crouch, daily.idle)[carer.rng.integers(3)](carer)
+
+
 def random_film(rng: np.random.Generator) -> Film:
-    """About two in five hold a fall. Like a recording, it may begin or end in the midst of things."""
+    """About two in five hold a fall. Like a recording, it may begin or end at any moment."""
     camera = Camera(rng)
     props = [PROPS[rng.integers(len(PROPS))] for _ in range(rng.poisson(0.3))]
     television = rng.random() < 0.12
@@ -119,10 +135,13 @@ def random_film(rng: np.random.Generator) -> Film:
     resident = Actor(rng, *camera.spot(rng, in_view=rng.random() < 0.6))
     _live(resident, camera, falls=rng.random() < 0.45)
     actors = [resident]
-    if rng.random() < 0.12:
+    if rng.random() < 0.15:
         visitor = Actor(rng, *camera.spot(rng, in_view=False))
         visitor.wait(rng.uniform(0, resident.tick / FRAME_RATE), 0)
-        _live(visitor, camera, falls=False)
+        if rng.random() < 0.4:
+            _attend(visitor, resident)
+        else:
+            _live(visitor, camera, falls=False)
         actors.append(visitor)
     if resident.falls:
         start = max(resident.falls[0].start - int(resident.between(3, 120)), 0)

@@ -1,9 +1,7 @@
-"""Trains the net that reads a track: convolutions on each glimpse, a GRU over time."""
+"""Trains the net that reads a track: convolutions on each glimpse, an LSTM over time."""
 
-import io
 import logging
 import math
-import warnings
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -19,11 +17,13 @@ from fallwatch_export.corpus.trails import Trail
 
 log = logging.getLogger(__name__)
 
-MEMORY_WIDTH = 96
+WIDTH = 112
+MEMORY_WIDTH = 2 * WIDTH  # the LSTM's output and its cell
 BATCH_GLIMPSES = 1600
 LONGEST_TRAIL = 320
 CHUNK = 256
 FALL_WEIGHT = 3.0
+GAIN_SPREAD = np.array([0.1, 0.1, 0.2, 0.2, 0.2])  # of each plane, as cameras differ
 MIRRORED_FACTS = [0, 1, 2, 3, 4, 5, 7, 6, 8, 9, 10, 11]  # left and right margins change places
 
 
@@ -51,15 +51,15 @@ class Reader(nn.Module):
             Convolution(32, 32, 1),
             Convolution(32, 48, 2),
         )
-        self.seen = nn.Linear(48 * 3 * 3, MEMORY_WIDTH)
-        self.known = nn.Linear(FACTS, MEMORY_WIDTH)
-        self.settle = nn.LayerNorm(MEMORY_WIDTH)
-        self.recall = nn.GRU(MEMORY_WIDTH, MEMORY_WIDTH)
-        self.judge = nn.Linear(MEMORY_WIDTH, 1 + len(Stance))
+        self.seen = nn.Linear(48 * 3 * 3, WIDTH)
+        self.known = nn.Linear(FACTS, WIDTH)
+        self.settle = nn.LayerNorm(WIDTH)
+        self.recall = nn.LSTM(WIDTH, WIDTH)
+        self.judge = nn.Linear(WIDTH, 1 + len(Stance))
         with torch.no_grad():
-            # Update gates that start half shut let some units span a whole descent.
-            spans = torch.linspace(0, 3, MEMORY_WIDTH)
-            self.recall.get_parameter("bias_hh_l0")[MEMORY_WIDTH : 2 * MEMORY_WIDTH] = spans
+            # Cells that start slow to learn and to forget can span a whole descent.
+            spans = torch.linspace(0, 3, WIDTH)
+            self.recall.get_parameter("bias_hh_l0")[: 2 * WIDTH] = torch.cat([-spans, spans])
             self.judge.bias[0] = -3
 
     def describe(self, planes: Tensor, facts: Tensor) -> Tensor:
@@ -68,8 +68,9 @@ class Reader(nn.Module):
 
     def forward(self, planes: Tensor, facts: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
         """One glimpse, as the board runs it."""
-        recalled, memory = self.recall(self.describe(planes, facts)[None], memory)
-        return self.judge(recalled[0]), memory
+        before = memory[..., :WIDTH], memory[..., WIDTH:]
+        recalled, after = self.recall(self.describe(planes, facts)[None], before)
+        return self.judge(recalled[0]), torch.cat(after, dim=-1)
 
 
 def fit(
@@ -96,15 +97,21 @@ def fit(
         (FALL_WEIGHT * losses[0] + losses[1]).backward()
         nn.utils.clip_grad_norm_(net.parameters(), 1)
         for optimiser in optimisers:
-            optimiser.param_groups[0]["lr"] = rate * min((step + 1) / 50, 1.5 * (1 - step / steps), 1)
+            optimiser.param_groups[0]["lr"] = rate * min(
+                (step + 1) / 50, 1.5 * (1 - step / steps), 1
+            )
             optimiser.step()
         recent += losses.detach().numpy()
         if (step + 1) % (every := math.ceil(steps / 10)) == 0:
-            log.info("step %d of %d: fall loss %.4f, stance loss %.3f", step + 1, steps, *recent / every)
+            log.info(
+                "step %d of %d: fall loss %.4f, stance loss %.3f", step + 1, steps, *recent / every
+            )
             recent[:] = 0
 
 
-def _shares(pool: Sequence[Trail], glimpses: int, rng: np.random.Generator) -> Iterator[list[Trail]]:
+def _shares(
+    pool: Sequence[Trail], glimpses: int, rng: np.random.Generator
+) -> Iterator[list[Trail]]:
     share, count = [], 0
     while True:
         for number in rng.permutation(len(pool)):
@@ -138,9 +145,14 @@ def _losses(net: Reader, trails: list[Trail], rng: np.random.Generator) -> Tenso
     spare = -len(planes) % CHUNK
     planes = functional.pad(planes, (0, 0, 0, 0, 0, 0, 0, spare))
     planes = planes.contiguous(memory_format=torch.channels_last)
-    chunks = zip(planes.split(CHUNK), functional.pad(facts, (0, 0, 0, spare)).split(CHUNK), strict=True)
-    described = torch.cat([net.describe(chunk.float(), known) for chunk, known in chunks])
-    described = functional.dropout(described[: len(facts)], 0.1)
+    gains = np.exp(GAIN_SPREAD * rng.normal(size=(len(trails) + 1, len(GAIN_SPREAD))))
+    gain = torch.from_numpy(gains.repeat([*lengths, spare], axis=0)).float()[..., None, None]
+    facts = functional.pad(facts, (0, 0, 0, spare))
+    chunks = zip(planes.split(CHUNK), gain.split(CHUNK), facts.split(CHUNK), strict=True)
+    described = torch.cat(
+        [net.describe(seen.float().mul_(by), known) for seen, by, known in chunks]
+    )
+    described = functional.dropout(described[: sum(lengths)], 0.1)
     recalled, _ = net.recall(pad_sequence(list(described.split(lengths))))
     present = torch.arange(max(lengths)) < torch.tensor(lengths)[:, None]
     logits = net.judge(recalled.transpose(0, 1)[present])
@@ -149,18 +161,3 @@ def _losses(net: Reader, trails: list[Trail], rng: np.random.Generator) -> Tenso
     )
     allowed = logits[:, 1:].log_softmax(1).masked_fill(~stances, -math.inf)
     return torch.stack([fall, -allowed.logsumexp(1).mean()])
-
-
-def to_onnx(net: Reader) -> bytes:
-    """Checked against the trained net, through the code that runs it on the board."""
-    example = (
-        torch.randint(-127, 128, (1, *PLANES_SHAPE)).float(),
-        torch.rand(1, FACTS),
-        torch.rand(1, 1, MEMORY_WIDTH),
-    )
-    inputs, outputs = ["planes", "facts", "memory"], ["logits", "next_memory"]
-    with warnings.catch_warnings(action="ignore"):  # the tracer's notes on a fixed batch of one
-        torch.onnx.export(
-            net, example, file := io.BytesIO(), input_names=inputs, output_names=outputs, dynamo=False
-        )
-    return file.getvalue()

@@ -9,8 +9,8 @@ from tqdm import tqdm
 import fallwatch_export.simulate
 from fallwatch.detect.watching import WatchingSpec
 from fallwatch.features import scene, tracks
-from fallwatch.models.body_net import NET_FILE
 from fallwatch.models.tables import Files
+from fallwatch_export.convert.body_onnx import exported
 from fallwatch_export.corpus import degrade, simulated_trails, trails
 from fallwatch_export.corpus.cache import cached
 from fallwatch_export.corpus.labels import Clip
@@ -34,7 +34,7 @@ def train_watching(
     recorded = [
         trail
         for clip in tqdm(clips, "following recordings", disable=None)
-        for trail in recorded_trails(clip, recipe.fall_labels, recipe.lying_labels, recipe.takes, seed)
+        for trail in recorded_trails(clip, recipe.lying_labels, recipe.takes, seed)
     ]
     log.info("watching: learning from %d recorded trails among simulated ones", len(recorded))
     pools = [pool for pool in (recorded, _simulated(recipe.films, seed)) if pool]
@@ -44,11 +44,13 @@ def train_watching(
         fall_threshold=recipe.fall_threshold,
         decide_ticks=recipe.decide_ticks,
     )
-    return spec, {NET_FILE: body_net.to_onnx(net)}
+    return spec, exported(net, max(pools[0], key=lambda trail: trail.fallen.sum()))
 
 
 def _simulated(films: int, seed: int) -> list[Trail]:
-    batches = [range(films)[start : start + FILMS_A_BATCH] for start in range(0, films, FILMS_A_BATCH)]
+    batches = [
+        range(films)[start : start + FILMS_A_BATCH] for start in range(0, films, FILMS_A_BATCH)
+    ]
     return [
         trail
         for batch in tqdm(batches, "simulating rooms", disable=None)
