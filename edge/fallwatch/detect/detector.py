@@ -13,6 +13,7 @@ from fallwatch.detect.clock import Clock, Tick
 from fallwatch.detect.events import FALL, FOOTSTEPS, Condition, Event, Posture, Status
 from fallwatch.detect.fusion import Fusion
 from fallwatch.detect.hearing import Hearing
+from fallwatch.detect.repeats import Marked, Repeats
 from fallwatch.detect.sensitivity import Sensitivity
 from fallwatch.detect.watching import Watching
 from fallwatch.detect.zones import Zone
@@ -40,6 +41,7 @@ class Detector:
         zones: Sequence[Zone] = (),
         sensitivity: Sensitivity = "normal",
         usual_view: bytes | None = None,
+        marked: Marked = tuple,
     ) -> None:
         manifest, tables = bundle.manifest, bundle.tables
         self._senses = senses
@@ -59,6 +61,7 @@ class Detector:
             self._parts.append(self._watching)
         self._clock = Clock()
         self._fusion = Fusion()
+        self._repeats = Repeats(bundle, marked)
         self._sound_health, self._picture_health = SoundHealth(), PictureHealth()
         self._sound = self._picture = Condition.ABSENT
         self._now = 0.0
@@ -117,6 +120,7 @@ class Detector:
             tick = Tick(
                 tick.index, samples, tick.picture if self._picture is Condition.OK else None
             )
+        self._repeats.hear(tick)
         events = [event for part in self._parts for event in part.step(tick)]
         if self._watching and self._hearing:
             self._watching.heard_odds = self._fusion.heard_odds(self._hearing.fall_evidence)
@@ -128,7 +132,9 @@ class Detector:
     def _merge(self, events: list[Event], last: bool) -> list[Event]:
         named = [replace(e, label=FALL) if e.label in self._fall_labels else e for e in events]
         live = self._picture is Condition.OK and self._picture_health.ticks_unchanged <= LIVE_TICKS
-        return self._fusion.merge(named, self._now, self._uses_video and live, last)
+        return self._fusion.merge(
+            self._repeats.judge(named), self._now, self._uses_video and live, last
+        )
 
 
 def detect_events(

@@ -1,6 +1,6 @@
 """What the detector tells the rest of the sensor."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from fallwatch.senses import Sense
@@ -26,6 +26,7 @@ class Event:
     score: float  # 0 to 1
     emitted: float
     sensed: tuple[Sense, ...]
+    signature: bytes = field(default=b"", compare=False, repr=False)  # of a fall's sound
 
 
 class Condition(StrEnum):
