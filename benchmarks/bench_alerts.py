@@ -32,7 +32,7 @@ while True:
 
 def arrival(heard: Subscriber, text: str) -> float:
     def times() -> list[float]:
-        events = [each for each in list(heard.messages) if not each[0].endswith("/state")]
+        events = [each for each in list(heard.messages) if each[0].endswith(("incident", "bare"))]
         return [when for _, payload, when in events if text in payload]
 
     when = wait_until(times)[0]

@@ -155,7 +155,7 @@ def main() -> None:
         config = Config(
             state_dir=folder, mqtt=Mqtt(url=broker.url), webhooks=(Webhook(url=receiver.url),)
         )
-        model = jobs.load_detector(None, config) if arguments.model else None
+        model = jobs.load_detector(None, config)[0] if arguments.model else None
         soak(config, receiver, arguments.days, model)
 
 

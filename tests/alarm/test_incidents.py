@@ -274,6 +274,13 @@ def test_a_drill_is_marked_ends_by_itself_and_never_answers_for_a_real_alarm():
     ]
 
 
+def test_an_answer_for_everything_is_told_as_the_real_alarms_and_not_as_the_drills():
+    room = reach("alarm")
+    room.do("drill")
+    room.do("resolve")
+    assert room.of(Message)[-1].title == "Kitchen: Alarm over"
+
+
 def test_a_contact_removed_in_mid_alarm_is_no_longer_told():
     room = reach("acknowledged")
     room.config, room.log = Room(contacts=["Neighbour"]).config, []

@@ -79,6 +79,22 @@ def test_darkness_reads_cannot_see_and_sound_carries_on():
     assert room.states == ["suspected", "alarm"]
 
 
+def test_nights_are_quiet_but_a_whole_day_of_darkness_is_a_problem():
+    def loud():
+        return [each.title for each in room.of(Message) if each.urgency != "quiet"]
+
+    room = Room(contacts=["Daughter"], no_activity_hours=0)
+    for seeing, hours in [(Condition.DARK, 20), (Condition.OK, 4)] * 3 + [(Condition.DARK, 20)]:
+        room.shows(seeing=seeing)
+        room.wait(hours * 3600, step=600)
+    room.restart()
+    assert not loud()
+    room.wait(5 * 3600, step=600)
+    room.restart()
+    room.wait(DAY, step=600)
+    assert loud() == ["Kitchen: Dark for a whole day"]
+
+
 def test_a_moved_camera_and_the_daemons_own_faults_are_told():
     room = Room()
     room.machine.faults = {"store": Fault("Cannot store alerts", "the card is full", 0)}

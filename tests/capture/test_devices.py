@@ -1,4 +1,6 @@
+import itertools
 import threading
+import types
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
@@ -9,10 +11,12 @@ import soxr
 from fallwatch.capture.buttons import ButtonWatcher
 from fallwatch.capture.camera import read_camera
 from fallwatch.capture.microphone import read_microphone
+from fallwatch.capture.signals import Frame
 from fallwatch.config import Button
 from fallwatch.errors import InputError
 from support.fake_devices import fake_microphone, fake_pi_camera
 from support.media import write_media
+from support.network_camera import NetworkCamera
 from support.waiting import wait_until
 
 
@@ -72,6 +76,30 @@ def test_a_network_camera_is_read_and_its_password_is_never_shown(tmp_path):
         until_it_fails(read_camera(url + "x"), "cannot be opened")
         server.shutdown()
     assert frames[0].picture.shape == (120, 160) and abs(frames[0].picture.mean() - 90) < 3
+
+
+def test_every_picture_of_a_slow_jpeg_stream_is_used():
+    with NetworkCamera([np.full((120, 160), 20 * n, np.uint8) for n in range(12)], 5) as camera:
+        frames = itertools.islice(read_camera(camera.url), 8)
+        shown = [round(frame.picture.mean() / 20) for frame in frames]
+    # On a busy machine, pictures that arrive together share a tick.
+    assert 1 in np.diff(shown)
+
+
+@pytest.mark.parametrize(("pace", "cause"), [(1.001, "stream ended"), (1.1, "too much for the")])
+def test_a_stream_that_queues_up_is_not_shown_as_live(monkeypatch, pace, cause):
+    clock = types.SimpleNamespace(now=0.0)
+
+    def stream(*_, **__):
+        for second in range(20_000):
+            clock.now = second * pace
+            yield Frame(second, np.zeros((1, 1), np.uint8))
+
+    monkeypatch.setattr("fallwatch.capture.files.read_media", stream)
+    monkeypatch.setattr("fallwatch.capture.camera.time", clock)
+    clock.monotonic = lambda: clock.now
+    frames = until_it_fails(read_camera("rtsp://127.0.0.1/"), cause)
+    assert len(frames) == 20_000 if pace < 1.01 else len(frames) < 120
 
 
 def test_a_missing_usb_camera_is_named(tmp_path):

@@ -40,6 +40,14 @@ def test_each_frame_gets_a_tick_of_its_own_near_its_time(rate, phase):
     assert len(kept) >= 120 * min(rate, 10) - 2
 
 
+@pytest.mark.parametrize("rate", [2, 10, 15])
+def test_a_camera_whose_clock_is_made_up_does_not_fall_behind(rate):
+    pacer = FramePacer()
+    kept = [(pacer.stamp(n / 25, n / rate), n / rate) for n in range(60 * rate)]
+    stamps, arrivals = np.array([each for each in kept if each[0] is not None]).T
+    assert (arrivals - stamps).max() < 0.6 and len(stamps) >= 59 * min(rate, 10)
+
+
 def test_frames_that_come_in_bursts_are_spread_out_again():
     pacer = FramePacer()
     stamps = [pacer.stamp(tick / 10, 77 + (tick // 5 + 1) / 2) for tick in range(100)]

@@ -65,18 +65,34 @@ def run(feed, cost, seconds):
     return board, analysis, told
 
 
-@pytest.mark.parametrize(("cost", "lags"), [(0.05, False), (0.3, True), (1.0, True)])
-def test_a_slow_board_drops_video_and_not_sound_and_says_so(feed, cost, lags):
+@pytest.mark.parametrize(("cost", "rate"), [(0.05, None), (0.12, 5), (0.22, 2.5), (1.0, 2)])
+def test_a_slow_board_lowers_its_frame_rate_keeps_the_sound_and_says_so(feed, cost, rate):
     board, _, told = run(feed, cost, 120)
     blocks = board.times(Block)
     assert blocks == [tick / 10 for tick in range(len(blocks))] and len(blocks) > 1150
-    assert (len(board.times(Frame)) < len(blocks) / 2) == lags
     assert max(delay for _, delay in board.fed) < 3
-    assert {each.lagging for each in told[20:]} == {lags}
+    keeps_up = cost < 1
+    assert {(s.lowered_frame_rate, s.lagging) for s in told[-30:]} == {(rate, not keeps_up)}
+    if keeps_up:
+        assert np.diff(board.times(Frame)[-50:]) == pytest.approx(1 / (rate or 10))
+        assert max(delay for _, delay in board.fed[-100:]) < 0.5
+
+
+def test_one_stall_costs_no_picture_and_the_frame_rate_returns_with_the_headroom(feed):
+    board, analysis, told = run(feed, 0.01, 10)
+    for cost, until in [(1.0, 1011), (0.01, 1030), (0.3, 1060), (0.01, 1070)]:
+        board.cost = cost
+        while board.now < until:
+            board.spend(0.01)
+            told += analysis.step()
+        if until == 1030:
+            assert np.diff(board.times(Frame)) == pytest.approx(0.1)
+    assert told[-15].lowered_frame_rate and told[-1].lowered_frame_rate is None
 
 
 def test_sound_is_withheld_only_while_the_sensor_speaks(feed):
-    feed.hush(1001.05, 1002.05)
+    feed.hush(1001.05, 1001.6)
+    feed.hush(1001.55, 1002.05)
     board, _, _ = run(feed, 0.01, 3)
     assert [time for time in board.times(Block) if 0.85 < time < 2.25] == [0.9, 2.1, 2.2]
     assert 1.5 in board.times(Frame)
@@ -105,6 +121,14 @@ def test_a_device_replugged_100_times_leaks_nothing():
     assert seen == {"it ended"}
     wait_until(lambda: all(now <= then for now, then in zip(held(), before, strict=True)))
     assert "".join(children()) == ours
+
+
+def test_a_device_that_keeps_breaking_down_is_faulty_however_soon_it_is_back():
+    worker = Worker("camera", partial(iter, [None]), ())
+    for minute in range(4):
+        assert not worker.recurring_failure(60 * minute)
+        wait_until(partial(worker.poll, 60 * minute))
+    assert worker.recurring_failure(240).cause == "it ended" and not worker.recurring_failure(1000)
 
 
 def test_a_job_that_hangs_before_its_first_message_is_noticed():

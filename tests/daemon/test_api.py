@@ -25,9 +25,9 @@ def test_answering_and_history(make_sensor, receiver):
     assert sensor.api(f"{path}/resolve", {})[1]["state"] == "resolved"
     assert sensor.api(f"{path}/acknowledge", {})[0] == 409
     assert sensor.api(f"{path}/not_a_fall", {})[1]["not_a_fall"]
-    wait_until(lambda: len(receiver.accepted) == 4)
+    sent = wait_until(lambda: receiver.accepted[3:] and receiver.accepted[:4])
     assert sensor.stop() == 0
-    assert sensor.start().api("history")[1][::-1] == receiver.accepted
+    assert sensor.start().api("history")[1][::-1] == sent
 
 
 def test_bad_requests_change_nothing(make_sensor):

@@ -3,14 +3,18 @@
 import json
 import os
 import pty
+import re
 import subprocess
 import threading
 
+import numpy as np
 import pytest
 
 from fallwatch.alarm.terms import Report
 from fallwatch.config import Config, Mqtt
+from fallwatch.daemon.speed import verdict_on
 from fallwatch.notify.mqtt import MqttTarget
+from support.network_camera import NetworkCamera
 from support.sensor import FALLWATCH
 from support.servers import Receiver
 from support.waiting import free_port, wait_until
@@ -65,13 +69,13 @@ def test_200_sensors_on_one_broker_all_get_through(broker, listen):
 def test_a_late_listener_sounds_the_open_alarm_and_enter_answers_it(
     make_sensor, broker, heard, listen, pulse
 ):
-    sensor = make_sensor(name="Hall\x1b[2J", mqtt={"url": broker.url}).start()
+    sensor = make_sensor(name="Hallé\x1b[2J", mqtt={"url": broker.url}).start()
     sensor.detect("fall")
     wait_until(lambda: "alarm" in heard.states())
     keyboard, terminal = pty.openpty()
-    printed = listen(stdin=terminal, env=pulse.env)
+    printed = listen(stdin=terminal, env=pulse.env | {"PYTHONIOENCODING": "ascii"})
     heard.publish("fallwatch/other/incident", "nonsense")
-    wait_until(lambda: "Hall [2J: ALARM (fall)" in printed() and "not understood" in printed())
+    wait_until(lambda: "Hall? [2J: ALARM (fall)" in printed() and "not understood" in printed())
     with pulse.client("parec", "--raw", "--latency-msec=50", stdout=subprocess.PIPE) as room:
         wait_until(lambda: any(room.stdout.read(40_000)))
         room.terminate()
@@ -107,3 +111,14 @@ def test_doctor_says_what_works_and_what_does_not(make_sensor, ntfy, broker, rec
     assert {"microphone", "speaker", "clock", "model", "Son", "MQTT", "webhook 1"} < verdicts.keys()
     assert result.returncode == 1 and not result.stderr and "SECRET" not in result.stdout
     assert ntfy.messages("SECRET") and receiver.accepted[0]["kind"] == "test"
+
+
+def test_doctor_times_the_board(make_sensor, hold):
+    camera = hold(NetworkCamera([np.zeros((120, 160), np.uint8)]))
+    sensor = make_sensor(camera={"source": camera.url}, microphone={"enabled": False})
+    result = sensor.run("doctor", "--speed")
+    shares = dict(re.findall(r"^\w+ +(.+): ([\d.]+)% of one core", result.stdout, re.MULTILINE))
+    assert list(shares) == ["someone moving", "a still room", "camera"], result.stdout
+    assert float(shares["someone moving"]) > 0 and result.returncode == 0
+    assert verdict_on(0.25) == ("ok", "25.0% of one core; 4x headroom")
+    assert [verdict_on(share)[0] for share in (0.8, 1.2)] == ["warn", "FAIL"]

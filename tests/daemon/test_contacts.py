@@ -57,6 +57,17 @@ def test_a_token_serves_one_incident_and_an_answer_outlasts_a_power_cut(make_sen
     wait_until(lambda: sensor.incidents() == [("acknowledged", "Son")])
 
 
+def test_buttons_still_work_after_a_brief_restart_with_nothing_to_tell(make_sensor, ntfy):
+    sensor = make_sensor(contacts=contacts(ntfy, "Son")).start()
+    sensor.api("commands/help", {})
+    sensor.api("commands/acknowledge", {})
+    call = wait_until(lambda: ntfy.messages("SECRET-Son"))[0]
+    assert sensor.stop() == 0
+    sensor.start()
+    ntfy.press(call, "Resolve")
+    wait_until(lambda: not sensor.incidents())
+
+
 def test_a_server_with_logins(make_sensor, hold, needs_program, tmp_path):
     program, users = needs_program("ntfy"), str(tmp_path / "users.db")
     ntfy = hold(Ntfy(program, tmp_path, "--auth-file", users, "--auth-default-access", "deny-all"))

@@ -133,6 +133,21 @@ def test_the_heartbeat_stops_while_nothing_is_sensed(make_sensor, hold):
     wait_until(lambda: len(watcher.requests) > before + 1)
 
 
+def test_the_heartbeat_stops_while_no_contact_can_be_reached(make_sensor, receiver, hold):
+    watcher = hold(Receiver())
+    sensor = make_sensor(
+        heartbeat={"url": watcher.url, "seconds": 0.01},
+        contacts=[{"url": "nfty://typo"}],
+        webhooks=[{"url": receiver.url}],
+    ).start()
+    wait_until(lambda: sensor.status()["targets"][1]["fault"])
+    before = len(watcher.requests)
+    for mark in ("low", "upright", "low"):
+        sensor.detect({"posture": mark})
+        sensor.wait_for(posture=mark)
+    assert len(watcher.requests) <= before + 1
+
+
 def test_systemd_is_told_of_readiness_and_progress(make_sensor, hold, tmp_path_factory):
     systemd = hold(socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM))
     systemd.bind(address := str(tmp_path_factory.mktemp("run") / "notify"))

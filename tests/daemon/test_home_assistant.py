@@ -36,6 +36,7 @@ def test_home_assistant_finds_the_sensor_shows_a_fall_and_answers_it(
         print(json.dumps([domain, service, data]), file=home.stdin, flush=True)
 
     shows(fall="off", problem="off", on_floor="off", connected="on", incident="clear", away="0")
+    shows(camera="ok", microphone="ok")
     sensor.detect({"posture": "on_floor", "last_activity": 1})
     sensor.detect("fall")
     shows(fall="on", alarm="on", incident="alarm", on_floor="on")

@@ -1,13 +1,15 @@
 import os
+import queue
 from pathlib import Path
 
 import pytest
 
-from fallwatch.config import Config
+from fallwatch.config import Config, Webhook
 from fallwatch.daemon.jobs import Sensed
 from fallwatch.daemon.state_dir import identity_in
 from fallwatch.daemon.station import Station
 from fallwatch.detect.events import Condition, Status
+from support.waiting import wait_until
 
 
 def bytes_written():
@@ -15,15 +17,19 @@ def bytes_written():
     return int(Path("/proc/self/io").read_text().partition("write_bytes:")[2].split()[0])
 
 
-def test_an_idle_day_writes_under_a_megabyte_and_the_quiet_outlasts_a_restart(tmp_path):
-    config, now = Config(state_dir=str(tmp_path)), 0
+def test_an_idle_day_writes_under_a_megabyte_and_the_quiet_outlasts_a_restart(tmp_path, receiver):
+    config = Config(state_dir=str(tmp_path), webhooks=(Webhook(url=receiver.url),))
+    now, attempts = 0, queue.SimpleQueue()
 
     def start():
-        return Station(config, identity_in(tmp_path), now, print, print, lambda: 1.8e9 + now)
+        return Station(config, identity_in(tmp_path), now, attempts.put, print, lambda: 1.8e9 + now)
 
     def live(station, active):
-        station.handle(now, Sensed([], Status(Condition.OK, Condition.OK, last_activity=active)))
+        seeing = Condition.DARK if 16 * 3600 < now < 23 * 3600 else Condition.OK
+        station.handle(now, Sensed([], Status(Condition.OK, seeing, last_activity=active)))
         station.tick(now, {})
+        while not attempts.empty():
+            station.handle(now, attempts.get())
 
     before, station = bytes_written(), start()
     if bytes_written() == before:
@@ -35,14 +41,28 @@ def test_an_idle_day_writes_under_a_megabyte_and_the_quiet_outlasts_a_restart(tm
             for path in tmp_path.iterdir():
                 with path.open() as file:
                     os.fsync(file.fileno())
+    wait_until(lambda: len(receiver.notices()) == 2)
+    station.close(now)
     written = bytes_written() - before
     print(written, "bytes")
-    assert written < 1_000_000 and not station.history.reports()
+    assert written < 1_000_000
 
-    station.close(now)
     station, now = start(), now + 4 * 3600 + 60
     live(station, None)
-    assert [report.kind for report in station.history.reports()] == ["no_activity"]
+    kinds = [report.kind for report in station.history.reports()]
+    assert kinds == ["no_activity", "problem_over", "problem"]
+
+
+@pytest.mark.parametrize("fall_senses", [("sound", "video"), ("video",)])
+def test_a_night_is_a_problem_only_if_no_fall_would_be_heard(tmp_path, fall_senses):
+    station = Station(Config(state_dir=str(tmp_path)), identity_in(tmp_path), 0, print, print)
+    for now in range(0, 60, 10):
+        night = Status(Condition.OK, Condition.DARK)
+        station.handle(now, Sensed([], night, fall_senses=fall_senses))
+        station.tick(now, {})
+    guarded = "sound" in fall_senses
+    assert (station.overview.watching, not station.overview.problems) == (guarded, guarded)
+    assert "dark" in station.history.reports()[0].text
 
 
 def test_starts_that_fail_before_they_sense_do_not_hide_an_outage(tmp_path):

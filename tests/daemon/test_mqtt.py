@@ -1,8 +1,12 @@
 import json
+import socket
 import subprocess
+import tracemalloc
 
 import pytest
 
+from fallwatch.config import Mqtt
+from fallwatch.notify.broker import Broker
 from support.servers import Receiver, Subscriber, make_certificate
 from support.waiting import wait_until
 
@@ -110,6 +114,37 @@ def test_tls_and_passwords(
         sensor.wait_for(targets=[{"name": "MQTT", "fault": None}])
         assert "ok    MQTT" in sensor.run("doctor").stdout
     assert "WORD" not in sensor.log + json.dumps(sensor.status())
+
+
+def test_a_broker_that_talks_nonsense_is_a_fault_and_is_tried_again(hold):
+    server = hold(socket.create_server(("127.0.0.1", 0)))
+    server.settimeout(60)
+    client = Broker(Mqtt(url=f"mqtt://127.0.0.1:{server.getsockname()[1]}"))
+    client.start()
+    connection, accepted = hold(server.accept()[0]), b"\x20\x03\x00\x00\x00"
+    connection.sendall(accepted)
+    wait_until(lambda: client.fault is None)
+    connection.sendall(b"\x90\x04\x00\x01\x00\x55")  # a SUBACK with a code that does not exist
+    wait_until(lambda: client.fault)
+    hold(server.accept()[0]).sendall(accepted)
+    wait_until(lambda: client.fault is None)
+    client.close()
+
+
+def test_showing_the_state_for_weeks_with_no_alert_keeps_nothing(broker, heard):
+    client = Broker(Mqtt(url=broker.url))
+    client.start()
+    client.deliver("a/first", "")
+    tracemalloc.start()
+    for count in range(500):
+        client.show("unheard", str(count))
+    client.show("a/last", "")
+    wait_until(lambda: heard.on("last"))
+    heard.messages.clear()
+    kept = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    client.close()
+    assert kept < 300_000
 
 
 def test_an_alert_that_the_broker_takes_and_discards_is_not_counted_as_sent(

@@ -52,8 +52,8 @@ def make_outbox(path, monkeypatch):
     monkeypatch.setattr(outbox_module, "FIRST_RETRY_SECONDS", 0.002)
     made = []
 
-    def make(target):
-        made.append(Outbox(Store(path), {"t": target}, queue.SimpleQueue().put))
+    def make(target, delay=0):
+        made.append(Outbox(Store(path), {"t": target}, queue.SimpleQueue().put, {"t": delay}))
         return made[-1]
 
     yield make
@@ -116,6 +116,7 @@ def test_a_send_that_never_ends_shows_as_stuck(make_outbox, monkeypatch):
     monkeypatch.setattr(outbox_module, "STUCK_SECONDS", 0.01)
     outbox.post([("t", report("alarm"))])
     wait_until(lambda: outbox.lanes["t"].stuck)
+    assert "stuck" in outbox.lanes["t"].fault
 
 
 def test_a_webhook_verifies_and_a_retry_keeps_its_id(make_outbox):
@@ -136,7 +137,44 @@ def test_a_report_that_a_receiver_always_refuses_does_not_hold_back_the_alarm(ma
     with Receiver(lambda body: 400 if b"suspected" in body else 200) as receiver:
         outbox = make_outbox(WebhookTarget("hook", Webhook(url=receiver.url)))
         outbox.post(("t", report(state)) for state in ("suspected", "alarm", "resolved"))
-        wait_until(lambda: receiver.states() == ["alarm", "resolved"])
+        wait_until(lambda: receiver.states() == ["alarm", "alarm", "resolved"])
+
+
+@pytest.mark.parametrize("error", [Undelivered("no", refused=True), UnicodeError("SECRET")])
+@pytest.mark.parametrize("incident", [None, "id"])
+def test_a_message_that_can_never_go_holds_back_no_other(make_outbox, error, incident, caplog):
+    def send(message):
+        if message.body == "bad":
+            raise error
+        target.got.append(message.body)
+
+    (target := Switchable()).send = send
+    outbox, now = make_outbox(target), wording.timestamp(time.time())
+    outbox.post(("t", Message("A", "", b, Urgency.NORMAL, now, incident)) for b in ("bad", "next"))
+    wait_until(lambda: not outbox.lanes["t"].waiting)
+    assert set(target.got) == {"next"} and "SECRET" not in caplog.text
+    assert outbox.lanes["t"].fault is None
+
+
+def test_an_outage_that_ends_out_of_turn_loses_nothing_and_keeps_the_last_word(make_outbox):
+    def send(item):
+        target.up |= item.state == "alarm"
+        if not target.up:
+            raise Undelivered("down", refused=True)
+        target.got.append(item.state)
+
+    (target := Switchable(up=False)).send = send
+    make_outbox(target).post(("t", report(state)) for state in ("resolved", "alarm"))
+    wait_until(lambda: target.got == ["alarm", "resolved", "alarm"])
+
+
+def test_a_lane_with_a_delay_holds_back_news_but_never_an_alarm(make_outbox):
+    outbox = make_outbox(target := Switchable(), delay=3600)
+    outbox.post(("t", report(state)) for state in ("notice", "resolved"))
+    time.sleep(0.05)
+    assert not target.got
+    outbox.post([("t", report("alarm"))])
+    wait_until(lambda: [each.state for each in target.got] == ["resolved", "alarm"])
 
 
 def test_a_certificate_that_fails_is_tried_again(make_outbox, needs_program, tmp_path):

@@ -32,6 +32,12 @@ def test_each_service_gets_its_own_urgent_priority(url, argument, urgent, quiet)
     assert (understood(Urgency.URGENT), understood(Urgency.QUIET)) == ([urgent], [quiet])
 
 
+def test_a_message_too_long_for_its_service_is_split_unless_the_url_says_otherwise():
+    url = "json://127.0.0.1/"
+    assert services.service_for(url).overflow_mode == "split"
+    assert services.service_for(f"{url}?overflow=truncate").overflow_mode == "truncate"
+
+
 @pytest.mark.parametrize(
     ("url", "address"),
     [

@@ -58,11 +58,11 @@ def fake_pi_camera(monkeypatch, frames):
         sensor_resolution = (4608, 2592)
 
         def __init__(self, number):
-            assert number == 1
+            assert "usb" not in self.global_camera_info()[number]["Id"]
 
         @staticmethod
         def global_camera_info():
-            return [{"Num": 0, "Id": "/base/usb@0"}, {"Num": 1, "Id": "/base/i2c@1/imx708@1a"}]
+            return [{"Num": 1, "Id": "/base/i2c@1/imx708@1a"}, {"Num": 0, "Id": "/base/usb@0"}]
 
         def __enter__(self):
             return self

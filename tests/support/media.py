@@ -28,8 +28,8 @@ def write_media(
     with av.open(f"file:{path}", "w", options=options) as container:
         if pictures is not None:
             video = container.add_stream(video_codec, rate=fps)
-            video.height, video.width = pictures[0].shape
-            video.pix_fmt = pixels
+            video.codec_context.height, video.codec_context.width = pictures[0].shape
+            video.codec_context.pix_fmt = pixels
             video.codec_context.thread_count = 1
             video.codec_context.time_base = Fraction(1, fps if times is None else 1000)
             prepare(video)

@@ -18,7 +18,7 @@ class ScriptedDetector:
 
     outline, fall_chance, usual_view = None, 0.0, None
 
-    def __init__(self, folder, model, config):
+    def __init__(self, folder):
         self._folder = folder
         self._script = (folder / "script").open()
         self._script.seek(0, 2)
@@ -63,6 +63,10 @@ class ScriptedDetector:
             print(time.monotonic(), file=file)
 
 
+def load(folder, model, config):
+    return ScriptedDetector(folder), config.senses
+
+
 def device(folder, name):
     """Hangs for good once FOLDER/hang-NAME appears, and logs each start to FOLDER/NAME."""
     import numpy as np
@@ -94,7 +98,7 @@ def main(folder, real_devices):
         for each in devices(config)
     ]
     log_to_stderr()
-    run_daemon(config, sources, partial(ScriptedDetector, folder), config_file=file)
+    run_daemon(config, sources, partial(load, folder), config_file=file)
 
 
 if __name__ == "__main__":

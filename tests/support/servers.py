@@ -46,7 +46,7 @@ class Mosquitto(Server):
         self.url = f"mqtt://127.0.0.1:{self.port}"
         file = folder / f"mosquitto-{self.port}.conf"
         file.write_text(
-            f"user {getpass.getuser()}\nset_tcp_nodelay true\nmax_queued_messages 0\n"
+            f"user {getpass.getuser()}\nset_tcp_nodelay true\nmax_queued_messages 100000\n"
             f"listener {self.port} 127.0.0.1\n{settings}\n"
         )
         self.command = [program, "-c", file]

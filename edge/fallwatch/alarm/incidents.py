@@ -99,7 +99,8 @@ class Incidents:
         """Returns the incidents answered. Whoever attends to one attends to those before it."""
         named = [each for each in self.open if each.id == command.id]
         if command.id is None:
-            incidents = list(self.open)
+            # A drill must not be the one that speaks for a real alarm.
+            incidents = sorted(self.open, key=lambda each: each.kind is not Kind.DRILL)
         elif not named or command.once in named[0].answers_counted:
             return []
         elif named[0].kind is Kind.DRILL or command.action is Action.NOT_A_FALL:

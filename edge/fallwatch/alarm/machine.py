@@ -28,7 +28,7 @@ from fallwatch.alarm.terms import (
 from fallwatch.alarm.watch import SENSE_FAULTS, Fault, Watch, sense_faults
 from fallwatch.config import Config
 from fallwatch.detect import events as labels
-from fallwatch.detect.events import Event, Status
+from fallwatch.detect.events import Condition, Event, Status
 from fallwatch.senses import SENSES, Sense
 
 LONGEST_PAUSE_SECONDS = 2 * 3600
@@ -53,6 +53,7 @@ class Memory(msgspec.Struct):
     paused_until: float | None = None
     away_until: float | None = None
     quiet_notices: int = 0
+    dark_since: float | None = None
 
 
 class Machine:
@@ -94,6 +95,7 @@ class Machine:
             if status.last_activity not in (None, self.status.last_activity):
                 self._note_activity(now)
             self._floor.observe(now, status)
+            self._note_light(now, status.seeing)
             for event in events:
                 self._hear_of(now, event)
             if self._floor.occupied:
@@ -158,7 +160,7 @@ class Machine:
             self._incidents.suspect(now, Kind.FALL, event.sensed)
         elif event.label == labels.POSSIBLE_FALL:
             self._possible_fall_at = now
-            text = "A sound like a fall was heard, but too unclear for an alarm."
+            text = "A sound like a fall was heard, but it was too doubtful for an alarm."
             spacing = POSSIBLE_FALL_SPACING_SECONDS
             self._teller.notice(event.label, "Unclear sound", text, Urgency.QUIET, spacing)
         elif event.label == labels.GOT_UP:
@@ -209,6 +211,12 @@ class Machine:
             text = f"No lack of activity will be reported for {wording.duration(seconds)}."
             self._teller.notice("away", "Away", text, Urgency.QUIET)
 
+    def _note_light(self, now: float, seeing: Condition) -> None:
+        if seeing is Condition.OK or "video" not in self._config.senses:
+            self.memory.dark_since = None
+        elif seeing is Condition.DARK and self.memory.dark_since is None:
+            self.memory.dark_since = now
+
     def _note_activity(self, now: float) -> None:
         if self.memory.quiet_notices:
             self._teller.notice("activity", "Activity", "Someone is about again.", Urgency.NORMAL)
@@ -247,7 +255,8 @@ class Machine:
         self._incidents.tick(now)
         self._check_activity(now)
         if memory.paused_until is None:
-            senses = sense_faults(self.status, self._config.senses)
+            dark = 0 if memory.dark_since is None else now - memory.dark_since
+            senses = sense_faults(self.status, self._config.senses, dark)
         else:
             senses = {key: memory.faults[key] for key in SENSE_FAULTS if key in memory.faults}
         self._watch.update(now, {**senses, **self.faults})

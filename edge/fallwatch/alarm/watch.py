@@ -15,6 +15,8 @@ SETTLE_SECONDS = 30
 FORGIVENESS = 0.25
 # Lights go on and off all evening.
 DARKNESS_SPACING_SECONDS = 6 * 3600
+# No night is this long, and a covered lens looks the same.
+LONGEST_NIGHT_SECONDS = 24 * 3600
 
 CAUSES = {
     Condition.ABSENT: "nothing comes from the device",
@@ -39,7 +41,7 @@ class Fault(msgspec.Struct, frozen=True):
         return f"{self.title}: {self.cause}."
 
 
-SENSE_FAULTS = ("sound", "video", "darkness", "view")
+SENSE_FAULTS = ("sound", "video", "darkness", "long_darkness", "view")
 TITLES = {"sound": "Cannot hear", "video": "Cannot see"}
 
 
@@ -47,8 +49,10 @@ def condition_of(status: Status, sense: Sense) -> Condition:
     return status.hearing if sense == "sound" else status.seeing
 
 
-def sense_faults(status: Status, senses: Sequence[Sense]) -> dict[str, Fault]:
+def sense_faults(status: Status, senses: Sequence[Sense], dark_seconds: float) -> dict[str, Fault]:
     faults = {}
+    if status.seeing is Condition.DARK and dark_seconds >= LONGEST_NIGHT_SECONDS:
+        faults["long_darkness"] = Fault("Dark for a whole day", "the lens may be covered", 0)
     for sense in senses:
         if (condition := condition_of(status, sense)) is Condition.DARK:
             faults["darkness"] = Fault("Cannot see in the dark", CAUSES[condition], expected=True)

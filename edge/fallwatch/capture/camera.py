@@ -1,9 +1,11 @@
 """A Pi camera, a USB camera or a network camera."""
 
 import importlib.util
+import math
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +16,9 @@ from fallwatch.errors import InputError
 PI_CAMERA = "picamera"
 USB_CAMERAS = Path("/dev/v4l/by-id")
 TIMEOUT_SECONDS = 5
+LONGEST_BACKLOG_SECONDS = 10
+# Far more than any camera's clock is out.
+CLOCK_ERROR = 0.005
 
 
 def read_camera(source: str, rotation: int = 0) -> Iterator[Frame]:
@@ -44,7 +49,9 @@ def _pi_cameras() -> list[int]:
         from picamera2 import Picamera2
     except ImportError:
         raise InputError("picamera2 is not installed; install python3-picamera2") from None
-    return [each["Num"] for each in Picamera2.global_camera_info() if "usb" not in each["Id"]]
+    # Picamera2 takes a place in this list, which is not a camera's "Num".
+    found = enumerate(Picamera2.global_camera_info())
+    return [place for place, each in found if "usb" not in each["Id"]]
 
 
 def _pi_camera() -> Iterator[Frame]:
@@ -80,14 +87,30 @@ def _pi_camera() -> Iterator[Frame]:
 
 def _stream(source: str) -> Iterator[Frame]:
     from fallwatch.capture.files import read_media
+    from fallwatch.capture.tracks import USUAL_FRAME_RATE
 
+    def frames(**settings: Any) -> Iterator[Frame]:
+        items = read_media(source, ["video"], timeout=TIMEOUT_SECONDS, **settings)
+        return (item for item in items if isinstance(item, Frame))
+
+    if source.lower().startswith(("rtsp://", "rtsps://")):
+        return _while_fresh(frames(options={"rtsp_transport": "tcp"}))
     if "://" in source:
-        format, options = None, {"rtsp_transport": "tcp"}
-    else:
-        # The driver takes the nearest size and rate that it has.
-        format, options = "v4l2", {"video_size": "640x480", "framerate": str(FRAME_RATE)}
-    for item in read_media(
-        source, ["video"], format=format, options=options, timeout=TIMEOUT_SECONDS
-    ):
-        if isinstance(item, Frame):
-            yield item
+        # JPEGs over HTTP have no clock, and FFmpeg counts them at this rate: take every one.
+        return frames(frame_rate=USUAL_FRAME_RATE)
+    # The driver takes the nearest size and rate that it has.
+    return frames(format="v4l2", options={"video_size": "640x480", "framerate": str(FRAME_RATE)})
+
+
+def _while_fresh(frames: Iterator[Frame]) -> Iterator[Frame]:
+    """A stream that is read too slowly queues up, and would show an ever older room as live."""
+    least_delay, before = math.inf, time.monotonic()
+    for frame in frames:
+        now = time.monotonic()
+        least_delay = min(least_delay + CLOCK_ERROR * (now - before), now - frame.time)
+        if now - frame.time - least_delay > LONGEST_BACKLOG_SECONDS:
+            raise InputError(
+                "its stream is too much for the board or the network; use a smaller one"
+            )
+        before = now
+        yield frame

@@ -201,7 +201,10 @@ class _Source:
 
     def _track(self, stream: Stream, timeline: Timeline) -> SoundTrack | PictureTrack:
         if isinstance(stream, av.VideoStream):
-            if self.size and stream.codec_context.width * stream.codec_context.height > PIXELS_WORTH_THREADS:
+            if (
+                self.size
+                and stream.codec_context.width * stream.codec_context.height > PIXELS_WORTH_THREADS
+            ):
                 stream.codec_context.thread_type = "AUTO"  # it adds delay, so not when live
             return PictureTrack(timeline, stream, self.frame_rate)
         return SoundTrack(timeline)

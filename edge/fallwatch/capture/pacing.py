@@ -16,6 +16,8 @@ JUMP_SECONDS = 0.3
 SLIP_EVERY_SAMPLES = 400
 # More than half a tick, so that a camera in step with the ticks' edges does not flutter.
 HOLD_TICKS = 0.75
+# A camera's clock is not believed when it says that a frame is older than this.
+OLDEST_FRAME_SECONDS = 0.5
 
 
 class SoundPacer:
@@ -67,7 +69,7 @@ class FramePacer:
     def stamp(self, taken: float, now: float) -> float | None:
         """`taken` is by the camera's own clock, which evens out frames that come in bursts."""
         self._offsets.append(now - taken)
-        position = (taken + min(self._offsets)) * FRAME_RATE
+        position = max(taken + min(self._offsets), now - OLDEST_FRAME_SECONDS) * FRAME_RATE
         if self._tick is None or position > self._tick + 1 + HOLD_TICKS:
             self._tick = round(position)
         elif position < self._tick + 1 - HOLD_TICKS:

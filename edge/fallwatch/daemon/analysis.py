@@ -3,6 +3,7 @@
 import math
 import select
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Protocol
@@ -11,9 +12,10 @@ from fallwatch.capture.signals import FRAME_RATE, SAMPLE_RATE, Block, Frame
 from fallwatch.daemon import wire
 from fallwatch.daemon.feed import HUSH, Ends
 from fallwatch.daemon.jobs import BEAT_SECONDS, Sensed
+from fallwatch.daemon.throttle import Throttle
 from fallwatch.detect.events import Event, Status
 
-# Further behind than this, pictures are dropped so that sound can catch up.
+# Further behind than this, in spite of the throttle, pictures are dropped so that sound catches up.
 LONGEST_LAG_SECONDS = 1.5
 LAG_MEMORY_SECONDS = 10
 # How long after a hush the detector needs to see sound again.
@@ -37,7 +39,8 @@ class Analysis:
         self._ends = ends
         self._clock = clock
         self._origin: float | None = None  # the monotonic time of stream time 0
-        self._hush = (-math.inf, -math.inf)
+        self._throttle = Throttle()
+        self._hushes = deque([(-math.inf, -math.inf)], maxlen=4)
         self._lagged_at = self._told_at = -math.inf
         self._status = Status()
 
@@ -50,12 +53,14 @@ class Analysis:
         """Works through whatever is waiting."""
         waiting = [*wire.datagrams(self._ends.sound), *wire.datagrams(self._ends.video)]
         for datagram in wire.datagrams(self._ends.hush):
-            self._hush = HUSH.unpack(datagram)
+            self._hushes.append(HUSH.unpack(datagram))
         fed = False
         for datagram in sorted(waiting, key=wire.time_of):
             if item := self._admit(datagram):
-                fed = True
-                yield from self._tell(self._detector.feed(item))
+                fed, began = True, self._clock()
+                events = self._detector.feed(item)
+                self._throttle.worked(began, self._clock())
+                yield from self._tell(events)
         if not fed:
             started = self._origin is not None
             now = self._clock() - (self._origin or 0)
@@ -72,15 +77,16 @@ class Analysis:
             self._lagged_at = now
         item = wire.decode(datagram, self._origin)
         if isinstance(item, Frame):
-            return None if late else item
-        start, end = self._hush
-        return None if start < taken + len(item.samples) / SAMPLE_RATE and taken < end else item
+            return item if not late and self._throttle.wants(item.time) else None
+        ended = taken + len(item.samples) / SAMPLE_RATE
+        return None if any(start < ended and taken < end for start, end in self._hushes) else item
 
     def _tell(self, events: list[Event]) -> Iterator[Sensed]:
         now = self._clock()
         if events or now - self._told_at >= BEAT_SECONDS:
             status = self._detector.status
-            if now < self._hush[1] + HUSH_AFTERMATH_SECONDS:
+            if now < self._hushes[-1][1] + HUSH_AFTERMATH_SECONDS:
                 status = replace(status, hearing=self._status.hearing)
             self._status, self._told_at = status, now
-            yield Sensed(events, status, lagging=now - self._lagged_at < LAG_MEMORY_SECONDS)
+            lagging, stride = now - self._lagged_at < LAG_MEMORY_SECONDS, self._throttle.stride
+            yield Sensed(events, status, lagging, FRAME_RATE / stride if stride > 1 else None)

@@ -4,7 +4,7 @@ import shutil
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
@@ -44,25 +44,34 @@ class Verdict(StrEnum):
 
 
 Finding = tuple[Verdict, str]
+Check = Callable[[], Finding]
 
 
-def check_up(config: Config) -> Iterator[tuple[str, Verdict, str]]:
-    for subject, check in _checks(config):
+def findings(checks: Iterable[tuple[str, Check]]) -> Iterator[tuple[str, Verdict, str]]:
+    for subject, check in checks:
         try:
             yield subject, *check()
         except (InputError, Undelivered) as error:
             yield subject, Verdict.FAIL, str(error)
         except OSError as error:
             yield subject, Verdict.FAIL, error.strerror or str(error)
+
+
+def check_up(config: Config) -> Iterator[tuple[str, Verdict, str]]:
+    yield from findings(_checks(config))
     for gap in gaps(config):
         yield "set-up", Verdict.WARN, gap
 
 
-def _checks(config: Config) -> Iterator[tuple[str, Callable[[], Finding]]]:
+def running_sensor(config: Config) -> Overview | None:
     try:
-        running = ask_daemon(config, "status", Overview)
+        return ask_daemon(config, "status", Overview)
     except InputError:
-        running = None
+        return None
+
+
+def _checks(config: Config) -> Iterator[tuple[str, Check]]:
+    running = running_sensor(config)
     yield "sensor", partial(_sensor, running)
     for source in jobs.devices(config):
         yield source.name, partial(_device, source, running)
@@ -114,7 +123,9 @@ def _device(source: jobs.Source, running: Overview | None) -> Finding:
         condition = running.hearing if source.sense == "sound" else running.seeing
     else:
         condition = child.call(partial(_sample, source), DEVICE_SECONDS)
-    return (Verdict.OK, "works") if condition is Condition.OK else (Verdict.FAIL, CAUSES[condition])
+    if condition is Condition.OK:
+        return Verdict.OK, "works"
+    return Verdict.WARN if condition is Condition.DARK else Verdict.FAIL, CAUSES[condition]
 
 
 def _speaker(config: Config) -> Finding:
@@ -148,7 +159,7 @@ def _model(config: Config) -> Finding:
     from fallwatch.daemon.fitness import fit_detector
 
     model = InstalledModels(config).chosen()
-    _, limits = fit_detector(model, config)
+    limits = fit_detector(model, config).limits
     return Verdict.WARN if limits else Verdict.OK, " ".join([f"{model or 'shipped'}.", *limits])
 
 

@@ -1,15 +1,19 @@
 """Whether a model is fit to guard a room."""
 
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
 from fallwatch.config import Config
+from fallwatch.daemon.learnt import marked_signatures
 from fallwatch.daemon.usual_view import UsualView
 from fallwatch.detect import events
 from fallwatch.detect.detector import Detector
 from fallwatch.errors import InputError
 from fallwatch.models.bundle import SHIPPED_MODEL, load_bundle
+from fallwatch.senses import Sense
 
 WITHOUT_LABEL = {
     events.ON_FLOOR: "It cannot tell that someone is on the floor, so a long lie goes unnoticed.",
@@ -22,8 +26,14 @@ WITHOUT_SENSE = {
 }
 
 
-def fit_detector(model: Path | None, config: Config) -> tuple[Detector, list[str]]:
-    """The detector of `model` (None: the shipped one), and what it cannot do.
+class Fit(NamedTuple):
+    detector: Detector
+    limits: list[str]  # what it cannot do
+    fall_senses: tuple[Sense, ...]
+
+
+def fit_detector(model: Path | None, config: Config) -> Fit:
+    """The detector of `model` (None: the shipped one).
 
     Raises InputError if the model is damaged, or cannot raise a fall with the senses enabled.
     """
@@ -41,4 +51,6 @@ def fit_detector(model: Path | None, config: Config) -> tuple[Detector, list[str
     limits = [limit for sense, limit in WITHOUT_SENSE.items() if sense not in fall_senses]
     limits += [limit for label, limit in WITHOUT_LABEL.items() if label not in labels]
     view = UsualView(config).load()
-    return Detector(bundle, config.senses, config.zones, config.sensitivity, view), limits
+    marked = partial(marked_signatures, config)
+    detector = Detector(bundle, config.senses, config.zones, config.sensitivity, view, marked)
+    return Fit(detector, limits, tuple(sorted(fall_senses)))

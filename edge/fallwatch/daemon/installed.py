@@ -68,7 +68,7 @@ class InstalledModels:
 
         if self._config.model:
             raise InputError("the config's `model` key fixes the model; remove that key first")
-        return fit_detector(model, self._config)[1]
+        return fit_detector(model, self._config).limits
 
     def _choice(self) -> Choice:
         return read_json(self._file, Choice) or Choice()

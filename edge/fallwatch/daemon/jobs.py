@@ -4,23 +4,26 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fallwatch import child
+from fallwatch.alarm.watch import condition_of
 from fallwatch.daemon.feed import Ends
-from fallwatch.detect.events import Event, Status
-from fallwatch.senses import Sense
+from fallwatch.detect.events import Condition, Event, Status
+from fallwatch.senses import SENSES, Sense
 
 if TYPE_CHECKING:
     from fallwatch.capture.signals import Block, Frame
     from fallwatch.config import Config
     from fallwatch.daemon.observed import Shows
 
-    Items = Iterator[Block | Frame]
-    DetectorLoader = Callable[[Path | None, Config], Shows]
+    Item = Block | Frame
+    Items = Iterator[Item]
+    # Gives a model's detector, and the senses by which it finds falls.
+    DetectorLoader = Callable[[Path | None, Config], tuple[Shows, tuple[Sense, ...]]]
 
 BEAT_SECONDS = 1.0
 PROBE_SECONDS = 60
@@ -42,6 +45,13 @@ class Sensed:
     events: list[Event]
     status: Status
     lagging: bool = False
+    lowered_frame_rate: float | None = None
+    fall_senses: tuple[Sense, ...] = SENSES
+
+    @property
+    def watching(self) -> bool:
+        """A working microphone is no comfort in the dark if the model finds no fall by sound."""
+        return any(condition_of(self.status, sense) is Condition.OK for sense in self.fall_senses)
 
 
 def devices(config: Config) -> list[Source]:
@@ -78,13 +88,16 @@ def analyse(
     from fallwatch.daemon.analysis import Analysis
     from fallwatch.daemon.observed import Observed
 
-    yield from Analysis(Observed(load(model, config), config, live), ends).run()
+    detector, fall_senses = load(model, config)
+    for sensed in Analysis(Observed(detector, config, live), ends).run():
+        yield replace(sensed, fall_senses=fall_senses)
 
 
-def load_detector(model: Path | None, config: Config) -> Shows:
+def load_detector(model: Path | None, config: Config) -> tuple[Shows, tuple[Sense, ...]]:
     from fallwatch.daemon.fitness import fit_detector
 
-    return fit_detector(model, config)[0]
+    fit = fit_detector(model, config)
+    return fit.detector, fit.fall_senses
 
 
 def _microphone(name: str) -> Items:

@@ -172,12 +172,11 @@ class Daemon:
             self._config_file.keep_as_good()
         while self._untold_gaps:
             log.warning("%s", self._untold_gaps.pop(0))
-        lanes = self._station.outbox.lanes.values()
-        if any(lane.stuck for lane in lanes):
+        station = self._station
+        if any(lane.stuck for lane in station.outbox.lanes.values()):
             return
         self._systemd.feed_watchdog(now)
-        can_send = not lanes or any(lane.fault is None for lane in lanes)
-        if can_send and (self._station.overview.watching or self._station.paused):
+        if station.can_send and (station.overview.watching or station.paused):
             self._heartbeat.beat(now)
 
     def _device_faults(self) -> dict[str, Fault]:

@@ -89,12 +89,15 @@ class Sensing:
         for source, worker in self._capture.items():
             if source.sense and worker.failure and not paused:
                 faults[source.sense] = Fault(TITLES[source.sense], worker.failure.cause)
+            if failure := worker.recurring_failure(now):
+                faults[worker.name] = Fault(f"The {worker.name} keeps failing", failure.cause, 0)
         if self._detector_fault and now - self._failed_at < DISTRUST_SECONDS:
             faults["detector"] = self._detector_fault
-        if self._latest.lagging:
-            faults["lag"] = Fault(
-                "Falling behind", "the board is too slow, so pictures are skipped"
-            )
+        if rate := self._latest.lowered_frame_rate:
+            cause = f"the board is too slow, so its frame rate is lowered to {rate:.2g} a second"
+            faults["lag"] = Fault("Falling behind", cause)
+        elif self._latest.lagging:
+            faults["lag"] = Fault("Falling behind", "the board is too slow, so input is skipped")
         if self._model_fault:
             faults["model"] = self._model_fault
         return faults

@@ -17,10 +17,11 @@ from fallwatch.alarm.watch import Fault
 from fallwatch.config import Config
 from fallwatch.daemon.history import History
 from fallwatch.daemon.jobs import Sensed
+from fallwatch.daemon.learnt import Learnt
 from fallwatch.daemon.outage import Outage
 from fallwatch.daemon.state_dir import DATABASE, Identity
-from fallwatch.detect.events import Condition, Posture, Status
-from fallwatch.notify.contact import ContactTarget
+from fallwatch.detect.events import Posture
+from fallwatch.notify.contact import STAGGER_SECONDS, ContactTarget
 from fallwatch.notify.mqtt import MqttTarget
 from fallwatch.notify.outbox import Attempt, Outbox, Target
 from fallwatch.notify.overview import Overview, TargetState, gaps
@@ -33,10 +34,6 @@ DAMAGED = "The sensor's records were damaged. Its history, and any open alarm, m
 Input = Sensed | Command | Attempt
 
 log = logging.getLogger(__name__)
-
-
-def _watching(status: Status) -> bool:
-    return Condition.OK in (status.hearing, status.seeing)
 
 
 class Station:
@@ -55,6 +52,7 @@ class Station:
         self._say, self._wall = say, wall
         self._gaps = gaps(config)
         self._last_activity: str | None = None
+        self._watching = False
         self._has_watched = False  # a start that fails before it senses does not end an outage
         self._mqtt = MqttTarget(config, identity.sensor_id, post) if config.mqtt.url else None
         self._contacts = [ContactTarget(each, identity.secret) for each in config.contacts]
@@ -66,7 +64,9 @@ class Station:
         self._store = Store(Path(config.state_dir) / DATABASE)
         self._outage = Outage(Path(config.state_dir), now, wall)
         self.history = History(self._store)
-        self.outbox = Outbox(self._store, self._receivers | people, post)
+        self.learnt = Learnt(config)
+        delays = {key: number * STAGGER_SECONDS for number, key in enumerate(people)}
+        self.outbox = Outbox(self._store, self._receivers | people, post, delays)
         self.machine = Machine(config, identity.sensor_id, wall)
         memory = self._store.get(MEMORY, Memory) or Memory(wall=wall())
         self._act(now, self.machine.restore(now, memory, self._outage.quiet_seconds))
@@ -80,6 +80,13 @@ class Station:
     @property
     def paused(self) -> bool:
         return self.machine.memory.paused_until is not None
+
+    @property
+    def can_send(self) -> bool:
+        """A broker that takes an alarm does not make up for contacts who all miss it."""
+        lanes = self.outbox.lanes
+        counted = [lanes[key] for key in lanes if key not in self._receivers] or lanes.values()
+        return not lanes or any(lane.fault is None for lane in counted)
 
     def handle(self, now: float, given: Input) -> None:
         if isinstance(given, Sensed):
@@ -100,6 +107,8 @@ class Station:
         if self._store.was_damaged:
             self._store.was_damaged = False
             self._act(now, self.machine.announce(now, "damaged", "Records damaged", DAMAGED))
+        for contact in self._contacts:
+            contact.expect_answers(bool(self.machine.memory.incidents))
         self.overview = self._look(now)
         if self._mqtt:
             self._mqtt.show(self.overview)
@@ -115,10 +124,13 @@ class Station:
         if self._mqtt:
             self._mqtt.close()
         self._store.close()
+        self.learnt.close()
 
     def _sense(self, now: float, sensed: Sensed) -> None:
-        self._has_watched |= _watching(sensed.status)
+        self._watching = sensed.watching
+        self._has_watched |= sensed.watching
         if not self.paused:
+            self.learnt.heard(now, sensed.events)
             if sensed.status.last_activity not in (None, self.machine.status.last_activity):
                 # To the minute, so that it does not flood the broker.
                 self._last_activity = wording.timestamp(self._wall() // 60 * 60)
@@ -147,8 +159,8 @@ class Station:
                 [(key, report) for report in reports for key in self._receivers]
                 + [(f"contact/{message.contact}", message) for message in messages]
             )
-            for contact in self._contacts:
-                contact.expect_answers(bool(self.machine.memory.incidents))
+        for report in reports:
+            self.learnt.reported(now, report)
         for output in outputs:
             if isinstance(output, Speech):
                 self._say(now, output)
@@ -170,10 +182,14 @@ class Station:
     def _look(self, now: float) -> Overview:
         machine, status, memory = self.machine, self.machine.status, self.machine.memory
         lanes = self.outbox.lanes.values()
+        watching = self._watching and not self.paused
+        # An ordinary night must not set off whatever watches for problems.
+        blind = not (watching or self.paused)
+        problems = [fault for fault in memory.faults.values() if blind or not fault.expected]
         return Overview(
             sensor=self._config.name,
             sensor_id=self._sensor_id,
-            watching=not self.paused and _watching(status),
+            watching=watching,
             hearing=status.hearing,
             seeing=status.seeing,
             posture=Posture.UNKNOWN if self.paused else status.posture,
@@ -181,7 +197,7 @@ class Station:
             pause_minutes=math.ceil(round(machine.seconds_to(memory.paused_until, now) or 0) / 60),
             away_days=math.ceil(round(machine.seconds_to(memory.away_until, now) or 0) / DAY),
             incidents=tuple(each.report for each in memory.incidents if each.report),
-            problems=tuple(fault.text for fault in memory.faults.values()),
+            problems=tuple(fault.text for fault in problems),
             gaps=self._gaps,
             targets=tuple(TargetState(lane.target.name, lane.fault) for lane in lanes),
         )

@@ -1,6 +1,7 @@
 """Keeps one child running."""
 
 import logging
+from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -11,6 +12,9 @@ START_SECONDS = 60
 SILENT_SECONDS = 10
 FIRST_RETRY_SECONDS = 1
 LONGEST_RETRY_SECONDS = 30
+# A job that breaks down this often is faulty, however soon it is back each time.
+BREAKDOWNS = 4
+BREAKDOWNS_SECONDS = 15 * 60
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +36,7 @@ class Worker:
         self.failure: Failure | None = None  # until it works again
         self._descriptors, self._on_message, self._quiet = descriptors, on_message, quiet
         self._child: Child | None = None
+        self._breakdowns: deque[tuple[float, Failure]] = deque(maxlen=BREAKDOWNS)
         self._heard = False
         self._last_words: Failure | None = None
         self._deadline = self._start_at = float("-inf")
@@ -51,6 +56,10 @@ class Worker:
             return self._fail(now, self._last_words or Failure("it ended"))
         return self._fail(now, Failure("it hangs")) if now > self._deadline else None
 
+    def recurring_failure(self, now: float) -> Failure | None:
+        recent = [failure for then, failure in self._breakdowns if now - then < BREAKDOWNS_SECONDS]
+        return recent[-1] if len(recent) == BREAKDOWNS else None
+
     def stop(self) -> None:
         """The next poll starts it again."""
         if self._child:
@@ -66,6 +75,8 @@ class Worker:
         return None
 
     def _fail(self, now: float, failure: Failure) -> Failure:
+        if self.working:
+            self._breakdowns.append((now, failure))
         self.stop()
         self._start_at = now + self._pause
         self._pause = min(2 * self._pause, LONGEST_RETRY_SECONDS)

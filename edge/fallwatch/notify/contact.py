@@ -17,6 +17,8 @@ from fallwatch.notify.answers import Answers
 from fallwatch.notify.outbox import Undelivered
 
 SEND_SECONDS = 45
+# Each message takes a process of 35 MiB, so news for all contacts leaves for one after another.
+STAGGER_SECONDS = 2
 RETRY_SECONDS = 5
 # A server limits requests as well as messages, and the alarm needs some of them.
 LONGEST_RETRY_SECONDS = 60
@@ -54,7 +56,8 @@ class ContactTarget:
             message = msgspec.structs.replace(message, body=f"{held_up}\n{message.body}")
         buttons = self.answers.buttons(message.incident or "") if message.answerable else ""
         if not self._call(functools.partial(services.send, self._url, message, buttons)):
-            raise Undelivered("the service cannot be reached, or refuses the message")
+            # Apprise does not say which.
+            raise Undelivered("the service cannot be reached, or refuses the message", refused=True)
 
     def _call(self, job: child.Job) -> Any:
         try:

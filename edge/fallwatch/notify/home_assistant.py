@@ -5,7 +5,7 @@ from typing import Any
 from fallwatch.alarm.machine import LONGEST_AWAY_SECONDS
 from fallwatch.alarm.quota import DAY
 from fallwatch.alarm.terms import OPEN_STATES, Action
-from fallwatch.detect.events import GLASS, SCREAM
+from fallwatch.detect.events import GLASS, SCREAM, Condition
 from fallwatch.notify.topics import OFFLINE, ONLINE, Topic
 
 SOUND_EVENTS = (SCREAM, GLASS)
@@ -40,6 +40,10 @@ def discovery(name: str, sensor_id: str) -> dict[str, Any]:
     def order(action: Action, more: str = "") -> str:
         return f'{{"action": "{action}", "by": "Home Assistant"{more}}}'
 
+    def condition(name: str, field: str) -> dict[str, Any]:
+        options = list(Condition)
+        return reads("sensor", name, f"value_json.{field}", device_class="enum", options=options)
+
     newest = attributes("value_json.incidents[-1] if value_json.incidents else {}")
     components = {
         "fall": flag("Fall", "value_json.incidents", device_class="safety", **newest),
@@ -63,6 +67,8 @@ def discovery(name: str, sensor_id: str) -> dict[str, Any]:
             device_class="problem",
             **attributes("{'problems': value_json.problems, 'gaps': value_json.gaps}"),
         ),
+        "hearing": condition("Microphone", "hearing"),
+        "seeing": condition("Camera", "seeing"),
         "last_activity": reads(
             "sensor", "Last activity", "value_json.last_activity", device_class="timestamp"
         ),

@@ -1,6 +1,7 @@
 """A terminal that shows and sounds the alerts of every sensor on a broker."""
 
 import contextlib
+import json
 import math
 import os
 import queue
@@ -142,13 +143,14 @@ class Listener:
             if report.state == State.ALARM:
                 self._alarms[report.id] = report
         if self._as_json:
-            print(msgspec.json.encode(report).decode(), flush=True)
+            print(json.dumps(msgspec.to_builtins(report)), flush=True)
         else:
             self._remark(f"{report.sensor}: {report.state.upper()} ({report.kind}). {report.text}")
 
     def _remark(self, text: str) -> None:
         line = "".join(character if character.isprintable() else " " for character in text)
         file = sys.stderr if self._as_json else sys.stdout
+        line = line.encode(file.encoding, "replace").decode(file.encoding)
         print(time.strftime("%H:%M:%S"), line, file=file, flush=True)
 
     def _sound(self, at_most_every: float) -> None:

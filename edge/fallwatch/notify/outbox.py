@@ -23,12 +23,16 @@ MOST_WAITING = 2000
 # Every target gives up long before this; a send that has not is stuck.
 STUCK_SECONDS = 180
 MOST_REFUSALS = 6
+LAST_TRIES = 3
 
 log = logging.getLogger(__name__)
 
 
 class Undelivered(Exception):
-    """The message, a clause, is shown to people: no secrets. `refused`: the target said no."""
+    """The message, a clause, is shown to people: no secrets.
+
+    `refused`: the cause may lie in this item, and the target may well take others.
+    """
 
     def __init__(self, cause: str, refused: bool = False) -> None:
         super().__init__(cause)
@@ -84,10 +88,14 @@ class Attempt:
 
 
 class Lane:
-    """Sends incidents in order, then notices in order."""
+    """Sends incidents in order, then notices in order.
 
-    def __init__(self, target: Target, on_attempt: Callable[[Attempt], None]) -> None:
+    While no alarm is waiting, a delivery is held until it is `delay` seconds old.
+    """
+
+    def __init__(self, target: Target, on_attempt: Callable[[Attempt], None], delay: float) -> None:
         self.target = target
+        self._delay = delay
         self.waiting: list[Delivery] = []
         self._on_attempt = on_attempt
         self._turn = threading.Condition()
@@ -99,7 +107,7 @@ class Lane:
 
     @property
     def fault(self) -> str | None:
-        return self.target.fault or self._failure
+        return "its sender is stuck" if self.stuck else self.target.fault or self._failure
 
     @property
     def stuck(self) -> bool:
@@ -134,6 +142,10 @@ class Lane:
                 if self._nudged:
                     self._nudged, pause = False, FIRST_RETRY_SECONDS
                 first = min(self.waiting, key=lambda each: each.is_notice)
+                early = first.since + self._delay - time.monotonic()
+                if early > 0 and not any(each.is_alarm for each in self.waiting):
+                    self._turn.wait(early)
+                    continue
             if self._attempt(first) or self._pass_over(first):
                 pause = FIRST_RETRY_SECONDS
                 continue
@@ -143,25 +155,46 @@ class Lane:
             pause = min(2 * pause, longest)
 
     def _pass_over(self, first: Delivery) -> bool:
-        """A message that the target alone refuses must not hold back an alarm for ever."""
-        alarms = [each for each in self.waiting if each.is_alarm and each is not first]
-        if first.refusals < MOST_REFUSALS or not alarms or not self._attempt(alarms[0]):
-            return False
-        self._attempt(first, last_try=True)
-        return True
+        """One item that the target will never take must not hold back the others for ever.
 
-    def _attempt(self, delivery: Delivery, last_try: bool = False) -> bool:
+        A later one is tried out of turn. It stays queued, so that the last word is still in order.
+        """
+        others = [each for each in self.waiting if each is not first]
+        if first.refusals < MOST_REFUSALS or not others:
+            return False
+        if not self._attempt(max(others, key=lambda each: each.is_alarm), out_of_turn=True):
+            return False
+        for left in reversed(range(LAST_TRIES)):
+            if self._attempt(first, last_try=not left):
+                break
+        return first not in self.waiting
+
+    def _send(self, item: Report | Message) -> None:
+        try:
+            self.target.send(item)
+        except Undelivered:
+            raise
+        except Exception as error:  # it would end this thread, and again after each restart
+            raise Undelivered(f"sending failed ({type(error).__name__})", refused=True) from None
+
+    def _attempt(
+        self, delivery: Delivery, out_of_turn: bool = False, last_try: bool = False
+    ) -> bool:
         self._sending_since = time.monotonic()
         late = self._sending_since - delivery.since > LATE_SECONDS
         try:
-            self.target.send(msgspec.structs.replace(delivery.item, late=late))
-            self._failure, accepted, finished = None, True, True
+            self._send(msgspec.structs.replace(delivery.item, late=late))
+            self._failure, accepted, finished = None, True, not out_of_turn
         except Undelivered as error:
             if str(error) != self._failure:
                 log.warning("cannot send to %s: %s", self.target.name, error)
             delivery.refusals += error.refused
             accepted, finished = False, last_try and error.refused
             self._failure = None if finished else str(error)
+            if finished:
+                log.error(
+                    "%s takes other messages but not one, which is given up", self.target.name
+                )
         self._sending_since = None
         if finished:
             with self._turn:
@@ -174,13 +207,20 @@ class Outbox:
     """At least once: a delivery is stored before it is sent, and forgotten only afterwards.
 
     `on_attempt` is called from the lanes' threads; hand each Attempt back to `settle`.
+    `delays` gives some of the targets' lanes a delay.
     """
 
     def __init__(
-        self, store: Store, targets: Mapping[str, Target], on_attempt: Callable[[Attempt], None]
+        self,
+        store: Store,
+        targets: Mapping[str, Target],
+        on_attempt: Callable[[Attempt], None],
+        delays: Mapping[str, float] = {},
     ) -> None:
         self._store = store
-        self.lanes = {key: Lane(target, on_attempt) for key, target in targets.items()}
+        self.lanes = {
+            key: Lane(target, on_attempt, delays.get(key, 0)) for key, target in targets.items()
+        }
         keys = store.keys(PREFIX)
         self._serial = itertools.count(int(keys[-1].removeprefix(PREFIX)) + 1 if keys else 0)
         for key in keys:

@@ -70,6 +70,8 @@ def service_for(
     from apprise.plugins import url_to_dict
 
     arguments = url_to_dict(url) or {}
+    # Left to itself, a service for short texts may refuse a call that carries entry notes.
+    arguments.setdefault("overflow", "split")
     for schemes, (argument, urgent, quiet) in PRIORITIES.items():
         if arguments.get("schema") in schemes and urgency is not Urgency.NORMAL:
             arguments[argument] = urgent if urgency is Urgency.URGENT else quiet

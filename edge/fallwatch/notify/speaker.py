@@ -15,6 +15,8 @@ LONGEST_SECONDS = 45
 ECHO_SECONDS = 0.7
 # A speaker that has failed is tried with silence this often, to notice when it is back.
 RECHECK_SECONDS = 300
+# And one that works, so that it is not a fall that shows it to be unplugged.
+CHECK_SECONDS = 6 * 3600
 
 log = logging.getLogger(__name__)
 
@@ -54,7 +56,8 @@ class Speaker:
             self._fail(f"cannot start a process: {error.strerror}")
 
     def poll(self, now: float) -> None:
-        if self._started is None or (self.fault and now - self._started >= RECHECK_SECONDS):
+        every = RECHECK_SECONDS if self.fault else CHECK_SECONDS
+        if self._started is None or now - self._started >= every:
             self.say(now, None)
         elif self.playing and self.playing.running and now - self._started > LONGEST_SECONDS:
             self.close()
