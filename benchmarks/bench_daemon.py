@@ -25,6 +25,7 @@ from fallwatch.daemon.state_dir import DATABASE
 from fallwatch.demo.figure import ENTERS_AT
 from fallwatch.demo.scene import scene
 from fallwatch.notify.store import Store
+from memory import pss_alone_mib
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.network_camera import NetworkCamera
@@ -53,14 +54,6 @@ def children_of(sensor: Sensor) -> list[int]:
     with contextlib.suppress(OSError):  # a thread has just ended
         return sensor.children()
     return []
-
-
-def pss_mib(pid: int) -> float:
-    """Shared libraries count in full only if nothing else on the machine has them loaded."""
-    try:
-        return int(Path(f"/proc/{pid}/smaps_rollup").read_text().split("Pss:")[1].split()[0]) / 1024
-    except (OSError, IndexError):
-        return 0.0
 
 
 def cpu_seconds(pid: int) -> float:
@@ -92,7 +85,7 @@ def idle(sensor: Sensor) -> None:
     before = [cpu_seconds(pid) for pid in pids]
     time.sleep(IDLE_SECONDS)
     cpu = [1000 * (cpu_seconds(p) - b) / IDLE_SECONDS for p, b in zip(pids, before, strict=True)]
-    memory = [pss_mib(pid) for pid in pids]
+    memory = pss_alone_mib(pids)
     print(f"a still room: {sum(memory):.0f} MiB PSS, {sum(cpu):.1f} ms of CPU a second")
     names = ("alarm", "analysis", "microphone", "camera")
     for name, mib, milliseconds in zip(names, memory, cpu, strict=True):
@@ -102,14 +95,12 @@ def idle(sensor: Sensor) -> None:
 def alarm(sensor: Sensor, ntfy: Ntfy) -> None:
     began, most = time.monotonic(), 0.0
     sensor.api("commands/help", {})
-    while not ntfy.messages("bench"):
-        most = max(most, sum(map(pss_mib, processes(sensor))))
-        time.sleep(0.02)
-    print(
-        f"help button to ntfy: {time.monotonic() - began:.2f} s;"
-        f" {most:.0f} MiB PSS at most while it speaks and sends"
-    )
+    wait_until(lambda: ntfy.messages("bench"))
+    print(f"help button to ntfy: {time.monotonic() - began:.2f} s")
     sensor.api("commands/resolve", {})
+    while len(ntfy.messages("bench")) < 2:
+        most = max(most, sum(pss_alone_mib(processes(sensor))))
+    print(f"while it speaks and sends: {most:.0f} MiB PSS at most")
 
 
 def api(sensor: Sensor, yardstick: Receiver) -> None:

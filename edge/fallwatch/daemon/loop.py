@@ -115,6 +115,7 @@ class Daemon:
             lambda: threading.Timer(RESTART_SECONDS, post, [self._restart]).start(),
             live,
             self._traces,
+            station.learnt,
         )
         self._web = WebServer(config.web, make_app(sensor, [identity.token, config.web.token]))
         self._untold_gaps = list(station.overview.gaps)
