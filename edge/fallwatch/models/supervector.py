@@ -25,15 +25,22 @@ class Supervectors:
         self._relevance = float(tables.array("relevance", np.float32, (1,))[0])
         if self._relevance < 0:
             tables.refuse("relevance", "is negative")
-        self.size = self._means.size
+        self.width, self.size = self._ubm.width, self._means.size
 
     def of(self, descriptors: Rows) -> NDArray[np.float32]:
-        counts = np.zeros((len(self._means), 1), np.float32)
-        sums = np.zeros_like(self._means)
+        return self.of_statistics(self.statistics(descriptors))
+
+    def statistics(self, descriptors: Rows) -> NDArray[np.float32]:
+        """For each Gaussian, its count and then its sums. Those of two sets add up."""
+        statistics = np.zeros((len(self._means), 1 + self.width), np.float32)
         for start in range(0, len(descriptors), CHUNK_ROWS):
             chunk = descriptors[start : start + CHUNK_ROWS]
             posteriors = self._ubm.posteriors(chunk)
-            counts[:, 0] += posteriors.sum(axis=0)
-            sums += posteriors.T @ chunk
+            statistics[:, 0] += posteriors.sum(axis=0)
+            statistics[:, 1:] += posteriors.T @ chunk
+        return statistics
+
+    def of_statistics(self, statistics: NDArray[np.float32]) -> NDArray[np.float32]:
+        counts, sums = statistics[:, :1], statistics[:, 1:]
         shifts = (sums - counts * self._means) / np.maximum(counts + self._relevance, 1e-6)
         return (shifts * self._scales).ravel()
