@@ -68,7 +68,7 @@ def test_any_changed_bit_or_cut_is_noticed(model, name):
     ("changes", "message"),
     [
         ({"format_version": 2, "novel": 1}, "format 2 is newer.*upgrade"),
-        ({"task": "tag", "codebook": {}}, "task 'tag'.*upgrade"),
+        ({"task": "smell", "nose": {}}, "task 'smell'.*upgrade"),
         ({"fall_labels": ["thud"]}, "'thud' is not one of the labels"),
         ({"streams": ["smell"]}, r"\$\.streams\[0\]"),
         ({"checksums": {"../outside.npy": ""}}, r"\$\.checksums"),

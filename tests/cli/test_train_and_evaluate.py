@@ -46,7 +46,7 @@ def test_a_part_is_trained_again_only_if_its_own_clips_change(model, corpus, tmp
     def refuse(*_):
         raise AssertionError("trained again")
 
-    monkeypatch.setitem(bundle.TRAINERS, "hearing", bundle.Trainer(refuse, ("sound",)))
+    monkeypatch.setattr("fallwatch_export.train.hearing.train_hearing", refuse)
     assert bundle.train_bundle(recipe, clips)[0].hearing == load_bundle(model).manifest.hearing
     with pytest.raises(AssertionError, match="trained again"):
         bundle.train_bundle(recipe, clips[1:])

@@ -20,8 +20,10 @@ COMMANDS = {
     "doctor": "fallwatch.cli.doctor:doctor",
     "drill": "fallwatch.cli.drill:drill",
     "listen": "fallwatch.cli.listen:listen",
+    "locate": "fallwatch.cli.locate:locate",
     "model": "fallwatch.cli.model:model",
     "run": "fallwatch.cli.run:run",
+    "tag": "fallwatch.cli.tag:tag",
 }
 # The workstation's commands register here, so that the board's code never names them.
 ENTRY_POINT_GROUP = "fallwatch.commands"
@@ -69,9 +71,12 @@ def write_output(path: Path, content: bytes) -> None:
 
 
 def complain(error: InputError | str) -> None:
-    """Prints one line on stderr, whatever characters the user's input put in the message."""
-    line = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(error))
-    click.echo(f"fallwatch: {line}", err=True)
+    click.echo(f"fallwatch: {printable(str(error))}", err=True)
+
+
+def printable(text: str) -> str:
+    """One line, whatever characters the user's input put in it."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 def main() -> None:

@@ -39,21 +39,22 @@ class _AnyVersion(msgspec.Struct):
     manifest_checksum: str
 
 
-def load_manifest(folder: str | os.PathLike[str]) -> Manifest:
+def load_manifest(folder: str | os.PathLike[str], task: Task | None = None) -> Manifest:
     if not os.path.isdir(folder):  # noqa: PTH112 (Path.is_dir raises on a name it may not read)
         raise InputError(f"{folder}: no such model folder")
-    return _read_manifest(Path(folder) / MANIFEST)
+    manifest = _read_manifest(Path(folder) / MANIFEST)
+    if task and manifest.task != task:
+        raise InputError(
+            f"{folder}: this model {PURPOSES[manifest.task]}, for `fallwatch {manifest.task}`;"
+            f" this needs one that {PURPOSES[task]}"
+        )
+    return manifest
 
 
 def load_bundle(folder: str | os.PathLike[str], task: Task = "detect") -> Bundle:
     """Checks the format and the checksums. Each part checks its own tables as it is built."""
     folder = Path(folder)
-    manifest = load_manifest(folder)
-    if manifest.task != task:
-        raise InputError(
-            f"{folder}: this model {PURPOSES[manifest.task]}, for `fallwatch {manifest.task}`;"
-            f" this needs one that {PURPOSES[task]}"
-        )
+    manifest = load_manifest(folder, task)
     files: Files = {}
     room = LARGEST_BUNDLE
     for name, checksum in manifest.checksums.items():

@@ -8,7 +8,9 @@ from fallwatch.detect.audiovisual import AudiovisualSpec
 from fallwatch.detect.hearing import HearingSpec
 from fallwatch.detect.watching import WatchingSpec
 from fallwatch.errors import InputError
+from fallwatch.models.locating_spec import LocatingSpec
 from fallwatch.senses import Sense
+from fallwatch.tag.spec import TaggingSpec
 
 # Raise this when an older release would misread a bundle; keep reading the older formats.
 FORMAT_VERSION = 1
@@ -24,6 +26,8 @@ TASK_OF_PART: dict[str, Task] = {
     "hearing": "detect",
     "audiovisual": "detect",
     "watching": "detect",
+    "tagging": "tag",
+    "locating": "locate",
 }
 # No folders and no leading dot, so that a name cannot lead out of the bundle.
 FileName = Annotated[str, msgspec.Meta(pattern=r"\A\w[\w.+-]{0,199}\.(npy|onnx|tflite)\Z")]
@@ -40,6 +44,8 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     hearing: HearingSpec | None = None
     audiovisual: AudiovisualSpec | None = None
     watching: WatchingSpec | None = None
+    tagging: TaggingSpec | None = None
+    locating: LocatingSpec | None = None
 
     synonyms: dict[str, str] = {}  # the label that each word of the label files was learnt as
     recipe: dict[str, Any] = {}

@@ -9,6 +9,23 @@ import click
 from fallwatch.errors import InputError
 
 labels_argument = click.argument("labels", metavar="LABELS...", nargs=-1, required=True)
+jobs_option = click.option(
+    "--jobs", metavar="N", type=click.IntRange(1), help="Processes.  [default: one a core]"
+)
+cluster_option = click.option(
+    "--cluster", metavar="ADDRESS", help="A Dask scheduler whose workers share these files."
+)
+
+
+def workers_for(
+    task: str, jobs: int | None, cluster: str | None
+) -> contextlib.AbstractContextManager[None]:
+    """Only the work on taggers is shared out this way."""
+    from fallwatch_export.spread import workers
+
+    if cluster and task != "tag":
+        raise click.UsageError("--cluster is for models that tag clips")
+    return workers(jobs, cluster) if task == "tag" else contextlib.nullcontext()
 
 
 @contextlib.contextmanager

@@ -4,7 +4,6 @@ import dataclasses
 import functools
 import hashlib
 import inspect
-import os
 from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
@@ -14,6 +13,7 @@ import joblib
 import msgspec
 
 from fallwatch.errors import InputError
+from fallwatch_export.cache_folder import cache_folder
 from fallwatch_export.corpus.labels import Clip
 
 Arguments = ParamSpec("Arguments")
@@ -21,11 +21,12 @@ Result = TypeVar("Result")
 
 
 def memory() -> joblib.Memory:
-    folder = Path(os.environ.get("FALLWATCH_CACHE") or "~/.cache/fallwatch").expanduser()
-    try:
-        return joblib.Memory(folder, verbose=0)
-    except OSError as error:
-        raise InputError(f"{folder}: {error.strerror}; set FALLWATCH_CACHE to a folder") from None
+    return joblib.Memory(cache_folder("joblib").parent, verbose=0)
+
+
+def key_of(value: Any) -> str:
+    """Identifies a value, in which a Path stands for its content and a module for its source."""
+    return hashlib.sha256(repr(_by_content(value)).encode()).hexdigest()
 
 
 def cached(
@@ -45,7 +46,7 @@ def cached(
 
         @functools.wraps(function)
         def wrapper(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-            key = hashlib.sha256(repr(_by_content([version(), args, kwargs])).encode()).hexdigest()
+            key = key_of([version(), args, kwargs])
             recall = memory().cache(_compute, ignore=["compute"])
             return recall(key, lambda: function(*args, **kwargs))
 
@@ -88,6 +89,8 @@ def _by_content(value: Any) -> Any:
             return _by_content([value.path, value.spans, value.group, names])
         case Path():
             return file_digest(value)
+        case ModuleType():
+            return _by_content(_source_files(value))
         case list() | tuple():
             return [_by_content(item) for item in value]
         case dict():

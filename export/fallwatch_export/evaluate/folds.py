@@ -3,11 +3,13 @@
 import logging
 import re
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from fallwatch.errors import InputError
-from fallwatch.models.bundle import check_destination, load_bundle, save_bundle
+from fallwatch.models.bundle import check_destination, load_manifest, save_bundle
+from fallwatch.models.manifest import Manifest
+from fallwatch.models.tables import Files
 from fallwatch_export.corpus.labels import Clip
 from fallwatch_export.corpus.recordings import fingerprint
 from fallwatch_export.corpus.splits import folds
@@ -21,15 +23,9 @@ log = logging.getLogger(__name__)
 def run_model(
     model: Path, clips: Sequence[Clip], conditions: Conditions, jobs: int, allow_seen: bool
 ) -> Run:
-    known = set(load_bundle(model).manifest.training_files)
-    seen = [clip for clip in clips if fingerprint(clip) in known]
-    if seen and not allow_seen:
-        raise InputError(
-            f"{model}: was trained on {len(seen)} of these {len(clips)} recordings, such as"
-            f" {seen[0].path}; use --recipe, or --allow-training-files for a flattering score"
-        )
+    seen = count_seen(model, clips, allow_seen)
     run = run_clips(model, clips, conditions, jobs)
-    run.seen_in_training = len(seen)
+    run.seen_in_training = seen
     return run
 
 
@@ -41,12 +37,36 @@ def run_recipe(
     jobs: int = 1,
     keep: Path | None = None,
 ) -> Run:
-    """Each fold is scored through its bundle on disk, which stays under `keep` if given."""
     only = conditions.only
     if only and not any(only in TRAINERS[name].senses for name in recipe.parts):
         raise InputError(f"--only {only}: no part of the recipe uses {only}")
-    plan = list(folds(clips, tested))
     run = Run()
+    for model, left_out in trained_folds(recipe, clips, tested, keep):
+        run.extend(run_clips(model, left_out, conditions, jobs))
+    return run
+
+
+def count_seen(model: Path, clips: Sequence[Clip], allowed: bool) -> int:
+    """How many of the clips the model was trained on. Unless that is allowed, any is an error."""
+    known = set(load_manifest(model).training_files)
+    seen = [clip for clip in clips if fingerprint(clip) in known]
+    if seen and not allowed:
+        raise InputError(
+            f"{model}: was trained on {len(seen)} of these {len(clips)} recordings, such as"
+            f" {seen[0].path}; use --recipe, or --allow-training-files for a flattering score"
+        )
+    return len(seen)
+
+
+def trained_folds(
+    recipe: Recipe,
+    clips: Sequence[Clip],
+    tested: Sequence[Clip],
+    keep: Path | None,
+    train: Callable[[Recipe, list[Clip]], tuple[Manifest, Files]] = train_bundle,
+) -> Iterator[tuple[Path, list[Clip]]]:
+    """Each fold's bundle on disk, and the clips that it left out. Bundles stay under `keep`."""
+    plan = list(folds(clips, tested))
     with tempfile.TemporaryDirectory() as scratch:
         names = [re.sub(r"[^\w-]+", "-", str(fold.group))[:100] for fold in plan]
         models = [(keep or Path(scratch)) / f"{i}-{name}" for i, name in enumerate(names, 1)]
@@ -54,6 +74,5 @@ def run_recipe(
             check_destination(model)
         for number, (fold, model) in enumerate(zip(plan, models, strict=True), 1):
             log.info("Fold %d of %d: leaving out %s", number, len(plan), fold.group)
-            save_bundle(model, *train_bundle(recipe, fold.train))
-            run.extend(run_clips(model, fold.test, conditions, jobs))
-    return run
+            save_bundle(model, *train(recipe, fold.train))
+            yield model, fold.test

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import jinja2
-
 from fallwatch.axes import axis_ticks
 from fallwatch.detect.events import FALL, Event
 from fallwatch_export.corpus.labels import Span
@@ -18,6 +16,7 @@ from fallwatch_export.evaluate.mistakes import (
     trade_off,
     worst_mistakes,
 )
+from fallwatch_export.evaluate.pages import render
 from fallwatch_export.evaluate.result import Result, class_table, duration, group_table, headlines
 from fallwatch_export.evaluate.scores import Outcome, Scorer
 
@@ -28,15 +27,9 @@ LETTER_PERCENT = 0.9  # of a timeline's width, to keep the names in a lane apart
 
 
 def render_report(result: Result, outcomes: Sequence[Outcome], scorer: Scorer) -> str:
-    pages = jinja2.Environment(
-        loader=jinja2.PackageLoader("fallwatch_export", "evaluate"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
     points = trade_off(outcomes, scorer, falls=result.falls.labelled > 0)
-    return pages.get_template("report.html").render(
+    return render(
+        "report.html",
         result=result,
         length=duration(result.hours),
         headlines=headlines(result),

@@ -84,10 +84,10 @@ def headlines(result: Result) -> list[tuple[str, str, str]]:
     falls, lines = result.falls, []
     if falls.labelled:
         value = f"{falls.found} of {falls.labelled}"
-        lines.append(("Falls found", value, _between(falls.found_interval)))
+        lines.append(("Falls found", value, between(falls.found_interval)))
     if about_falls(result) and falls.clips_without_falls:
         value = f"{falls.clips_flagged} of {falls.clips_without_falls}"
-        lines.append(("Other clips flagged", value, _between(falls.flagged_interval)))
+        lines.append(("Other clips flagged", value, between(falls.flagged_interval)))
     if about_falls(result):
         lines += _rate("False falls an hour", falls)
     if falls.delay:
@@ -96,11 +96,11 @@ def headlines(result: Result) -> list[tuple[str, str, str]]:
     if result.incidents:
         asked, alarms = result.incidents.questions, result.incidents.alarms
         if alarms.labelled:
-            detail = f"{_between(alarms.found_interval)}; {asked.found} asked about"
+            detail = f"{between(alarms.found_interval)}; {asked.found} asked about"
             lines.append(("Falls that called for help", _of(alarms.found, alarms.labelled), detail))
         lines += _rate("False questions an hour", asked) + _rate("False calls an hour", alarms)
     if result.aed_acc is not None:
-        lines.append(("AED-ACC", percent(result.aed_acc), _between(result.aed_acc_interval)))
+        lines.append(("AED-ACC", percent(result.aed_acc), between(result.aed_acc_interval)))
     if result.event_f is not None:
         lines.append(("Event-based F", percent(result.event_f), "0.2 s collar"))
     return lines
@@ -147,8 +147,8 @@ def as_text(result: Result) -> str:
     figures = [[name, value, detail and f"({detail})"] for name, value, detail in headlines(result)]
     tables = [table for table in (class_table(result), group_table(result)) if len(table) > 1]
     blocks = [
-        *(_aligned(table, left=[0]) for table in tables),
-        _aligned(figures, left=[0, 2]),
+        *(aligned(table, left=[0]) for table in tables),
+        aligned(figures, left=[0, 2]),
         "\n".join(["Ranges are 95% intervals.", *result.notes]),
     ]
     return "\n\n".join(block for block in blocks if block)
@@ -168,11 +168,11 @@ def _of(count: int, total: int) -> str:
     return f"{count} of {total}" if total else "-"
 
 
-def _between(interval: Interval | None) -> str:
+def between(interval: Interval | None) -> str:
     return f"{percent(interval[0])} to {percent(interval[1])}" if interval else ""
 
 
-def _aligned(table: Table, left: Sequence[int]) -> str:
+def aligned(table: Table, left: Sequence[int]) -> str:
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     return "\n".join(
         "  ".join(

@@ -14,6 +14,8 @@ from fallwatch_export.corpus.label_formats import normal_name
 from fallwatch_export.corpus.text import read_text
 from fallwatch_export.recipes.audiovisual import AudiovisualRecipe
 from fallwatch_export.recipes.hearing import HearingRecipe
+from fallwatch_export.recipes.locating import LocatingRecipe
+from fallwatch_export.recipes.tagging import TaggingRecipe
 from fallwatch_export.recipes.watching import WatchingRecipe
 
 LARGEST_FILE = 1 << 20
@@ -29,6 +31,8 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     hearing: HearingRecipe | None = None
     audiovisual: AudiovisualRecipe | None = None
     watching: WatchingRecipe | None = None
+    tagging: TaggingRecipe | None = None
+    locating: LocatingRecipe | None = None
 
     @property
     def synonyms(self) -> dict[str, str]:

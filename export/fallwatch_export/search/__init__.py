@@ -1,0 +1,1 @@
+"""Finds recordings in a folder by label or by example."""
