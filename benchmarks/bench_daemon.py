@@ -47,13 +47,7 @@ def seconds_of(work: Callable[[], object]) -> float:
 
 
 def processes(sensor: Sensor) -> list[int]:
-    return [sensor.process.pid, *wait_until(lambda: children_of(sensor))]
-
-
-def children_of(sensor: Sensor) -> list[int]:
-    with contextlib.suppress(OSError):  # a thread has just ended
-        return sensor.children()
-    return []
+    return [sensor.process.pid, sensor.forker(), *sensor.children()]
 
 
 def cpu_seconds(pid: int) -> float:
@@ -79,7 +73,7 @@ def start_up(sensor: Sensor) -> None:
 
 
 def idle(sensor: Sensor) -> None:
-    wait_until(lambda: len(processes(sensor)) == 4)
+    wait_until(lambda: len(processes(sensor)) == 5)
     time.sleep(IDLE_SECONDS / 2)
     pids = processes(sensor)
     before = [cpu_seconds(pid) for pid in pids]
@@ -87,7 +81,7 @@ def idle(sensor: Sensor) -> None:
     cpu = [1000 * (cpu_seconds(p) - b) / IDLE_SECONDS for p, b in zip(pids, before, strict=True)]
     memory = pss_alone_mib(pids)
     print(f"a still room: {sum(memory):.0f} MiB PSS, {sum(cpu):.1f} ms of CPU a second")
-    names = ("alarm", "analysis", "microphone", "camera")
+    names = ("alarm", "forker", "analysis", "microphone", "camera")
     for name, mib, milliseconds in zip(names, memory, cpu, strict=True):
         print(f"  {name:10} {mib:5.1f} MiB {milliseconds:5.1f} ms")
 

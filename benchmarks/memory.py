@@ -12,19 +12,27 @@ from pathlib import Path
 
 import numpy as np
 
-PRESENT, OF_A_FILE = np.uint64(1 << 63), np.uint64(1 << 61)
+PRESENT_AND_OF_A_FILE = np.uint64(1 << 63 | 1 << 61)
 
 
 def pss_alone_mib(pids: Sequence[int]) -> list[float]:
-    held = [_pages(pid) for pid in pids]
-    users = Counter(page for _, shared in held for page in shared)
-    pages = [private + sum(1 / users[page] for page in shared) for private, shared in held]
-    return [count * mmap.PAGESIZE / 2**20 for count in pages]
+    held = {pid: _pages_of_files(pid) for pid in pids}
+    users = Counter(page for pages in held.values() for page in pages)
+    return [
+        _anonymous_mib(pid) + sum(1 / users[page] for page in pages) * mmap.PAGESIZE / 2**20
+        for pid, pages in held.items()
+    ]
 
 
-def _pages(pid: int) -> tuple[int, set[tuple[str, int]]]:
-    """How many resident pages are its own, and which are pages of files."""
-    private, shared = 0, set()
+def _anonymous_mib(pid: int) -> float:
+    with contextlib.suppress(OSError, IndexError):  # it has ended
+        rollup = Path(f"/proc/{pid}/smaps_rollup").read_text()
+        return int(rollup.split("Pss_Anon:")[1].split()[0]) / 1024
+    return 0.0
+
+
+def _pages_of_files(pid: int) -> set[tuple[str, int]]:
+    pages = set()
     with contextlib.suppress(OSError), Path(f"/proc/{pid}/pagemap").open("rb", 0) as pagemap:
         for line in Path(f"/proc/{pid}/maps").read_text().splitlines():
             span, access, offset, device, inode, *_ = line.split()
@@ -33,8 +41,7 @@ def _pages(pid: int) -> tuple[int, set[tuple[str, int]]]:
                 continue
             pagemap.seek(8 * first)
             entries = np.frombuffer(pagemap.read(8 * (last - first)), np.uint64)
-            present, of_a_file = entries & PRESENT > 0, entries & OF_A_FILE > 0
-            private += np.count_nonzero(present & ~of_a_file)
-            places = np.flatnonzero(present & of_a_file) + int(offset, 16) // mmap.PAGESIZE
-            shared |= {(f"{device} {inode}", place) for place in places.tolist()}
-    return private, shared
+            resident = entries & PRESENT_AND_OF_A_FILE == PRESENT_AND_OF_A_FILE
+            places = np.flatnonzero(resident) + int(offset, 16) // mmap.PAGESIZE
+            pages |= {(f"{device} {inode}", place) for place in places.tolist()}
+    return pages

@@ -8,9 +8,9 @@ import subprocess
 import sys
 import threading
 import traceback
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 from fallwatch.errors import InputError
 
@@ -34,6 +34,51 @@ class CallError(InputError):
         self.failure = failure
 
 
+class _Finished:
+    """Follows the last message of a job whose process did not die."""
+
+
+class Process(Protocol):
+    def kill(self) -> None:
+        """With all that it has started. Does not wait: one stuck in a driver is slow to die."""
+
+    def release(self) -> None:
+        """Called once it has closed its pipe."""
+
+
+# Given the child's end of the pipe, the descriptors to pass on, and whether to silence it.
+Launch = Callable[[int, Sequence[int], bool], Process]
+
+
+def start_python(code: str, quiet: bool, **options: Any) -> "subprocess.Popen[bytes]":
+    return subprocess.Popen(
+        [sys.executable, "-P", "-c", code],
+        stdout=subprocess.DEVNULL,
+        # ALSA and libcamera chatter at every start, and Apprise can log secrets.
+        stderr=subprocess.DEVNULL if quiet else None,
+        env={**os.environ, **ENVIRONMENT, "PYTHONPATH": os.pathsep.join(sys.path)},
+        start_new_session=True,
+        **options,
+    )
+
+
+class Fresh:
+    """A new interpreter, which depends on no other process."""
+
+    def __init__(self, pipe: int, descriptors: Sequence[int], quiet: bool) -> None:
+        code = f"import {__name__} as c; c.main({pipe})"
+        passed = (pipe, *descriptors)
+        self._process = start_python(code, quiet, stdin=subprocess.PIPE, pass_fds=passed)
+
+    def kill(self) -> None:
+        if self._process.returncode is None:
+            with contextlib.suppress(OSError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+
+    def release(self) -> None:
+        self._process.communicate()
+
+
 class Child:
     """Calls `on_message` from a thread of its own. Raises OSError if it cannot start."""
 
@@ -43,19 +88,11 @@ class Child:
         on_message: Callable[[Any], None],
         descriptors: Sequence[int] = (),
         quiet: bool = True,
+        launch: Launch = Fresh,
     ) -> None:
         ours, theirs = multiprocessing.connection.Pipe()
         with theirs:
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-c", f"import {__name__} as c; c.main({theirs.fileno()})"],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
-                # ALSA and libcamera chatter at every start, and Apprise can log secrets.
-                stderr=subprocess.DEVNULL if quiet else None,
-                pass_fds=(theirs.fileno(), *descriptors),
-                env={**os.environ, **ENVIRONMENT, "PYTHONPATH": os.pathsep.join(sys.path)},
-                start_new_session=True,
-            )
+            self._process = launch(theirs.fileno(), descriptors, quiet)
         self._killed = False
         self._reader = threading.Thread(
             target=self._read, args=(ours, job, on_message), daemon=True
@@ -71,11 +108,8 @@ class Child:
         return not self.running
 
     def kill(self) -> None:
-        """Does not wait: a process stuck in a driver may take long to die."""
         self._killed = True
-        if self._process.returncode is None:
-            with contextlib.suppress(OSError):
-                os.killpg(self._process.pid, signal.SIGKILL)
+        self._process.kill()
 
     def _read(
         self,
@@ -83,13 +117,16 @@ class Child:
         job: Job,
         on_message: Callable[[Any], None],
     ) -> None:
-        with self._process, pipe, contextlib.suppress(EOFError, OSError):
+        finished = False
+        with pipe, contextlib.suppress(EOFError, OSError):
             pipe.send(job)
             while True:
                 message = pipe.recv()
-                if not self._killed:
+                finished = message is _Finished
+                if not (finished or self._killed):
                     on_message(message)
-        if self._process.returncode and not self._killed:
+        self._process.release()
+        if not (finished or self._killed):
             on_message(Failure("its process died"))
 
 
@@ -119,20 +156,25 @@ def main(descriptor: int) -> None:
     threading.Thread(target=_die_with_parent, daemon=True).start()
     pipe = multiprocessing.connection.Connection(descriptor)
     try:
-        for message in pipe.recv()():
+        for message in _messages(pipe.recv):
             pipe.send(message)
-    except InputError as error:
-        pipe.send(Failure(str(error), bad_input=True))
-    except BrokenPipeError:
-        pass  # the parent has gone
-    except Exception as error:
-        traceback.print_exc()
-        pipe.send(Failure(f"{type(error).__name__}: {error}"))
     finally:
         # A library's own threads must not keep a failed job's process alive.
         os._exit(0)
 
 
+def _messages(receive_job: Callable[[], Job]) -> Iterator[Any]:
+    try:
+        yield from receive_job()()
+    except InputError as error:
+        yield Failure(str(error), bad_input=True)
+    except Exception as error:
+        traceback.print_exc()
+        yield Failure(f"{type(error).__name__}: {error}")
+    yield _Finished
+
+
 def _die_with_parent() -> None:
-    os.read(0, 1)
+    with contextlib.suppress(ConnectionResetError):
+        os.read(0, 1)
     os.killpg(0, signal.SIGKILL)

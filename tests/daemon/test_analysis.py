@@ -1,10 +1,6 @@
 """Capture to analysis, on a clock that the test turns."""
 
 import contextlib
-import os
-import time
-from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,9 +10,7 @@ from fallwatch.daemon import wire
 from fallwatch.daemon.analysis import Analysis
 from fallwatch.daemon.feed import Feed
 from fallwatch.daemon.outage import Outage
-from fallwatch.daemon.worker import Worker
 from fallwatch.detect.events import Status
-from support.waiting import wait_until
 
 PICTURE, SAMPLES = np.zeros((120, 160), np.uint8), np.zeros(1600, np.float32)
 
@@ -103,38 +97,6 @@ def test_time_passes_for_the_detector_when_the_input_stops(feed):
     list(analysis.step())
     board.now = 1060
     assert list(analysis.step()) and board.advanced == 60
-
-
-def test_a_device_replugged_100_times_leaks_nothing():
-    def held():
-        return [len(os.listdir(f"/proc/self/{kind}")) for kind in ("fd", "task")]  # noqa: PTH208
-
-    def children():
-        return [file.read_text() for file in Path("/proc/self/task").glob("*/children")]
-
-    before, ours = held(), "".join(children())
-    worker, seen = Worker("microphone", partial(iter, [None]), ()), set()
-    for plug in range(100):
-        # Each start is due only if the wait between starts has not grown.
-        worker.poll(2.0 * plug)
-        seen.add(wait_until(partial(worker.poll, 2.0 * plug)).cause)
-    assert seen == {"it ended"}
-    wait_until(lambda: all(now <= then for now, then in zip(held(), before, strict=True)))
-    assert "".join(children()) == ours
-
-
-def test_a_device_that_keeps_breaking_down_is_faulty_however_soon_it_is_back():
-    worker = Worker("camera", partial(iter, [None]), ())
-    for minute in range(4):
-        assert not worker.recurring_failure(60 * minute)
-        wait_until(partial(worker.poll, 60 * minute))
-    assert worker.recurring_failure(240).cause == "it ended" and not worker.recurring_failure(1000)
-
-
-def test_a_job_that_hangs_before_its_first_message_is_noticed():
-    worker = Worker("camera", partial(time.sleep, 1000), ())
-    assert worker.poll(0) is None and worker.poll(59) is None
-    assert worker.poll(61).cause == "it hangs"
 
 
 @pytest.mark.parametrize(

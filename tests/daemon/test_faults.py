@@ -24,7 +24,7 @@ def test_after_a_power_cut_the_incident_resumes_and_the_outage_is_told(make_sens
     sensor = make_sensor(webhooks=[{"url": receiver.url}], confirm_seconds=600).start()
     sensor.detect("fall")
     wait_until(receiver.states)
-    children = sensor.children()
+    children = [sensor.forker(), *sensor.children()]
     sensor.kill()
     wait_until(lambda: not any(map(alive, children)))
     sensor.start()
@@ -54,7 +54,7 @@ def test_a_detector_that_throws_and_children_that_are_killed_come_back(make_sens
     sensor.detect("throw")
     sensor.wait_for(watching=False, problems=["The detector stopped: RuntimeError: scripted."])
     sensor.wait_for(watching=True)
-    for pid in sensor.children():
+    for pid in [sensor.forker(), *sensor.children()]:
         os.kill(pid, signal.SIGKILL)
     sensor.wait_for(watching=False)
     sensor.wait_for(hearing="ok", seeing="ok")

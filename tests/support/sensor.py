@@ -1,12 +1,12 @@
 """A daemon in a process of its own."""
 
+import contextlib
 import json
 import os
 import subprocess
 import sys
 import urllib.error
 import urllib.request
-from contextlib import AbstractContextManager
 from http.client import HTTPException
 from pathlib import Path
 
@@ -25,13 +25,23 @@ def toml(value):
     return json.dumps(str(value) if isinstance(value, Path) else value)
 
 
-class Sensor(AbstractContextManager):
+def children_of(pid):
+    found = []
+    with contextlib.suppress(OSError):  # the process has ended
+        for task in list(Path(f"/proc/{pid}/task").iterdir()):
+            with contextlib.suppress(OSError):  # or this thread has
+                found += map(int, (task / "children").read_text().split())
+    return found
+
+
+class Sensor(contextlib.AbstractContextManager):
     """Scripted, or `fallwatch run --replay`. `prefix` is a command to run it under."""
 
     def __init__(self, folder, replay=None, devices=False, env=None, prefix=(), **settings):
         self.folder, self.port, self.process = folder, free_port(), None
         self.config = folder / "fallwatch.toml"
-        self.env = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[1]), **(env or {})}
+        path = os.pathsep.join([str(Path(__file__).parents[1]), *sys.path[1:]])
+        self.env = {**os.environ, "PYTHONPATH": path, **(env or {})}
         defaults = {
             "name": "Kitchen",
             "state_dir": "state",
@@ -117,6 +127,9 @@ class Sensor(AbstractContextManager):
         command = [*FALLWATCH, *arguments, "--config", self.config]
         return subprocess.run(command, capture_output=True, text=True, env=self.env, timeout=120)
 
+    def forker(self):
+        return next(pid for pid in children_of(self.process.pid) if children_of(pid))
+
     def children(self):
-        tasks = Path(f"/proc/{self.process.pid}/task").glob("*/children")
-        return [int(pid) for file in tasks for pid in file.read_text().split()]
+        """Those that do jobs, whether the daemon or its forker started them."""
+        return [leaf for pid in children_of(self.process.pid) for leaf in children_of(pid) or [pid]]

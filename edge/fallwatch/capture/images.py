@@ -1,4 +1,4 @@
-"""Photographs, upright and in eight bits."""
+"""Photographs, as upright grey pictures."""
 
 import os
 import warnings
@@ -13,15 +13,15 @@ FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "PPM")
 MOST_PIXELS = 64_000_000
 
 
-def read_image(path: str | os.PathLike[str], colour: bool = False) -> NDArray[np.uint8]:
-    """Grey, or with `colour` (height, width, RGB), turned as its EXIF says."""
+def read_image(path: str | os.PathLike[str]) -> NDArray[np.uint8]:
+    """In grey, and turned as its EXIF says."""
     too_large = f"{path}: larger than the limit of {MOST_PIXELS // 10**6} megapixels"
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(path, formats=FORMATS) as image:
             if image.width * image.height > MOST_PIXELS:
                 raise InputError(too_large)
             ImageOps.exif_transpose(image, in_place=True)
-            return np.asarray(_plain(image).convert("RGB" if colour else "L"))
+            return np.asarray(_plain(image).convert("L"))
     except Image.DecompressionBombError:
         raise InputError(too_large) from None
     except Image.UnidentifiedImageError:

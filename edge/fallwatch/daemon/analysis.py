@@ -1,7 +1,6 @@
 """Runs the detector on the feed. This is the analysis process's whole work."""
 
 import math
-import select
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -18,6 +17,10 @@ from fallwatch.detect.events import Event, Status
 # Further behind than this, in spite of the throttle, pictures are dropped so that sound catches up.
 LONGEST_LAG_SECONDS = 1.5
 LAG_MEMORY_SECONDS = 10
+# Waking costs more than a still room's work does, so input is taken a few ticks at a time.
+WAKE_SECONDS = 0.2
+# For this long each change is told at once, so that a start shows without a beat's delay.
+STARTING_SECONDS = 5
 # How long after a hush the detector needs to see sound again.
 HUSH_AFTERMATH_SECONDS = 3
 
@@ -39,6 +42,7 @@ class Analysis:
         self._ends = ends
         self._clock = clock
         self._origin: float | None = None  # the monotonic time of stream time 0
+        self._started = clock()
         self._throttle = Throttle()
         self._hushes = deque([(-math.inf, -math.inf)], maxlen=4)
         self._lagged_at = self._told_at = -math.inf
@@ -46,8 +50,9 @@ class Analysis:
 
     def run(self) -> Iterator[Sensed]:
         while True:
+            due = self._clock() + WAKE_SECONDS
             yield from self.step()
-            select.select([self._ends.sound, self._ends.video], [], [], BEAT_SECONDS / 2)
+            time.sleep(max(due - self._clock(), 0))
 
     def step(self) -> Iterator[Sensed]:
         """Works through whatever is waiting."""
@@ -83,7 +88,9 @@ class Analysis:
 
     def _tell(self, events: list[Event]) -> Iterator[Sensed]:
         now = self._clock()
-        if events or now - self._told_at >= BEAT_SECONDS:
+        starting = now - self._started < STARTING_SECONDS
+        changed = starting and self._detector.status != self._status
+        if events or changed or now - self._told_at >= BEAT_SECONDS:
             status = self._detector.status
             if now < self._hushes[-1][1] + HUSH_AFTERMATH_SECONDS:
                 status = replace(status, hearing=self._status.hearing)

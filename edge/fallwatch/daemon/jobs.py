@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 BEAT_SECONDS = 1.0
 PROBE_SECONDS = 60
+COMMON_MODULES = (__name__, "fallwatch.daemon.wire")
 
 
 @dataclass(frozen=True)

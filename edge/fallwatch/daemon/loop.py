@@ -24,6 +24,7 @@ from fallwatch.daemon.state_dir import Identity, claim, identity_in
 from fallwatch.daemon.station import Input, Station
 from fallwatch.daemon.systemd import Systemd
 from fallwatch.daemon.traces import Traces
+from fallwatch.forker import Forker
 from fallwatch.notify.heartbeat import HeartbeatSender
 from fallwatch.notify.overview import Overview
 from fallwatch.notify.speaker import Speaker
@@ -89,9 +90,10 @@ class Daemon:
         self.restarting = False
         self._config_file = config_file
         self._stepped_at = now
-        self._sensing = Sensing(config, sources, load_detector, post)
+        self._forker = Forker(jobs.COMMON_MODULES)
+        self._sensing = Sensing(config, sources, load_detector, post, self._forker.launch)
         self._sensing.poll(now, paused=False)
-        self._speaker = Speaker(config, self._sensing.feed.hush)
+        self._speaker = Speaker(config, self._sensing.feed.hush, self._forker.launch)
         self._station = station = Station(config, identity, now, post, self._speaker.say)
         self._heartbeat = HeartbeatSender(config.heartbeat)
         self._systemd = Systemd()
@@ -150,6 +152,7 @@ class Daemon:
             self._systemd.stopping()
         self._speaker.close()
         self._sensing.close()
+        self._forker.close()
         self._station.close(time.monotonic())
 
     def _restart(self) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fallwatch.alarm.watch import TITLES, Fault, condition_of
-from fallwatch.child import Failure
+from fallwatch.child import Failure, Launch
 from fallwatch.config import Config
 from fallwatch.daemon import jobs
 from fallwatch.daemon.feed import Feed
@@ -41,6 +41,7 @@ class Sensing:
         sources: Sequence[Source],
         load_detector: "DetectorLoader",
         on_sensed: Callable[[Sensed], None],
+        launch: Launch,
     ) -> None:
         self.feed = Feed()
         self.live = Live()
@@ -60,10 +61,10 @@ class Sensing:
             self.feed.sending,
             (*astuple(self.feed.receiving), self.live.descriptor),
         )
-        self._analysis = Worker("analysis", self._job(), receiving, self._receive, False)
+        self._analysis = Worker("analysis", self._job(), launch, receiving, self._receive, False)
         self._capture = {
             source: Worker(
-                source.name, partial(jobs.capture, source.read, sending), astuple(sending)
+                source.name, partial(jobs.capture, source.read, sending), launch, astuple(sending)
             )
             for source in sources
         }

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from fallwatch.child import Child, Failure, Job
+from fallwatch.child import Child, Failure, Job, Launch
 
 # A small board that has just booted takes this long to load its libraries.
 START_SECONDS = 60
@@ -26,12 +26,14 @@ class Worker:
         self,
         name: str,
         job: Job,
+        launch: Launch,
         descriptors: Sequence[int],
         on_message: Callable[[Any], None] = lambda _: None,
         quiet: bool = True,
     ) -> None:
         self.name = name
         self.job = job
+        self._launch = launch
         self.working = False
         self.failure: Failure | None = None  # until it works again
         self._descriptors, self._on_message, self._quiet = descriptors, on_message, quiet
@@ -69,7 +71,9 @@ class Worker:
     def _start(self, now: float) -> Failure | None:
         self._heard, self._last_words, self._deadline = False, None, now + START_SECONDS
         try:
-            self._child = Child(self.job, self._receive, self._descriptors, self._quiet)
+            self._child = Child(
+                self.job, self._receive, self._descriptors, self._quiet, self._launch
+            )
         except OSError as error:
             return self._fail(now, Failure(f"cannot start a process: {error.strerror}"))
         return None

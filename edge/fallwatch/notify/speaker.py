@@ -31,10 +31,12 @@ def play(config: Config, speech: Speech | None) -> Iterator[float]:
 class Speaker:
     """`on_sound(start, end)`, in monotonic time, is called from another thread."""
 
-    def __init__(self, config: Config, on_sound: Callable[[float, float], None]) -> None:
+    def __init__(
+        self, config: Config, on_sound: Callable[[float, float], None], launch: child.Launch
+    ) -> None:
         self.fault: str | None = None
         self._config = config
-        self._on_sound = on_sound
+        self._on_sound, self._launch = on_sound, launch
         self.playing: child.Child | None = None
         self._started: float | None = None
         self._audible = False
@@ -50,8 +52,9 @@ class Speaker:
         self.close()
         self._started, self._audible = now, speech is not None
         job = functools.partial(play, self._config, speech)
+        hear = functools.partial(self._hear, speech is not None)
         try:
-            self.playing = child.Child(job, functools.partial(self._hear, speech is not None))
+            self.playing = child.Child(job, hear, launch=self._launch)
         except OSError as error:
             self._fail(f"cannot start a process: {error.strerror}")
 
