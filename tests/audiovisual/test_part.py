@@ -79,6 +79,7 @@ def assert_finds_the_fall(events, sensed):
     ("name", "system", "sensed"),
     [
         ("coupled", "coupled-from-multi", ("sound", "video")),
+        ("tandem-two-stream", "multi-stream", ("sound", "video")),
         ("thesis-audiovisual", "coupled-from-single", ("sound", "video")),
         ("thesis-audiovisual", "sound", ("sound",)),
         ("thesis-audiovisual", "video", ("video",)),

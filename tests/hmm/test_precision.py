@@ -56,9 +56,9 @@ def test_scores_and_events_are_those_of_float64(data, name, every):
     takes = takes_of(recipe, clips[::every])
     errors, same = [], []
     for half in (0, 1):
-        model, projections = fit(recipe, takes[half::2], seed=0)
+        model, reductions, *_ = fit(recipe, takes[half::2], seed=0)
         for take in takes[1 - half :: 2]:
-            streams = take.projected(projections).streams
+            streams = take.reduced(reductions).streams
             whole = np.flatnonzero(np.isfinite(np.hstack(list(streams.values()))).all(1))[:MAX_LAG]
             found, alike = compare(model, {sense: rows[whole] for sense, rows in streams.items()})
             errors += found

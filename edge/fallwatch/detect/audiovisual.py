@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import Literal
 
 import msgspec
-import numpy as np
 
 from fallwatch.capture.signals import FRAME_RATE
 from fallwatch.detect.clock import Tick
@@ -14,7 +13,9 @@ from fallwatch.detect.events import BACKGROUND, Event
 from fallwatch.features.two_streams import FEATURE_LAG_SECONDS, Stream, StreamSettings
 from fallwatch.models.decoder import Segment
 from fallwatch.models.hmm import HmmDecoder, HmmSpec, Streams
+from fallwatch.models.reduction import Reduction
 from fallwatch.models.tables import Tables
+from fallwatch.models.tandem import TandemSpec
 from fallwatch.senses import SENSES, Sense
 
 # An event is told when it ends, or when it has gone on for this long.
@@ -29,6 +30,7 @@ class AudiovisualSpec(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     features: StreamSettings
     hmm: HmmSpec  # its streams are named after the senses
     thresholds: dict[Sensed, float]  # the least log-likelihood ratio, by what was sensed
+    tandem: TandemSpec | None = None  # each stream has a net of this shape, or else a linear map
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -38,9 +40,13 @@ class AudiovisualSpec(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def senses(self) -> tuple[Sense, ...]:
         return tuple(sense for sense in SENSES if sense in self.hmm.widths)
 
+    def margin_of(self, event: Event) -> float:
+        """How far an `EventFinder`'s event is above its threshold, in nats."""
+        return event.score - self.thresholds[_key(event.sensed)]
+
 
 class EventFinder:
-    """Projected rows in, events out. Their scores are log-likelihood ratios, with no threshold."""
+    """Reduced rows in, events out. Their scores are log-likelihood ratios, with no threshold."""
 
     def __init__(self, spec: AudiovisualSpec, tables: Tables) -> None:
         self._decoder = HmmDecoder(spec.hmm, tables.under("hmm"))
@@ -96,12 +102,13 @@ class Audiovisual:
         self._spec = spec
         self._finder = EventFinder(spec, tables)
         self._streams = {sense: Stream(sense, spec.features) for sense in spec.senses}
-        self._projections = {
-            sense: tables.array(
-                f"{sense}.projection", np.float32, (stream.width, spec.hmm.widths[sense])
-            )
+        self._reductions = {
+            sense: Reduction(tables.under(sense), stream.width, spec.tandem)
             for sense, stream in self._streams.items()
         }
+        for sense, reduction in self._reductions.items():
+            if reduction.width != spec.hmm.widths[sense]:
+                tables.refuse(f"{sense}.projection", "does not give the width that the HMMs take")
         needed = {*spec.senses, _key(spec.senses)}
         if not all(math.isfinite(spec.thresholds.get(key, math.nan)) for key in needed):
             tables.refuse("thresholds", f"must give a number for {', '.join(sorted(needed))}")
@@ -119,7 +126,7 @@ class Audiovisual:
 
     def _find(self, tick: Tick) -> list[Event]:
         streams: Streams = {
-            sense: rows @ self._projections[sense]
+            sense: self._reductions[sense].of(rows)
             for sense, stream in self._streams.items()
             if (rows := stream.push(tick)) is not None
         }
@@ -129,7 +136,7 @@ class Audiovisual:
         return self._finder.push(streams, self._spec.features.rows_per_tick)
 
     def _sure(self, events: list[Event]) -> list[Event]:
-        margins = [(e, e.score - self._spec.thresholds[_key(e.sensed)]) for e in events]
+        margins = [(e, self._spec.margin_of(e)) for e in events]
         return [
             replace(event, score=(1 + math.tanh(margin / SCORE_NATS)) / 2, emitted=self._now)
             for event, margin in margins

@@ -18,6 +18,7 @@ from fallwatch.features.picture_health import PictureHealth
 from fallwatch.features.sound_health import SoundHealth
 from fallwatch.features.two_streams import FEATURE_LAG_SECONDS, Stream, StreamSettings
 from fallwatch.models.kernels import Rows
+from fallwatch.models.reduction import Reduction
 from fallwatch.senses import Sense
 from fallwatch_export.corpus.cache import cached, file_digest
 from fallwatch_export.corpus.labels import Clip
@@ -35,8 +36,10 @@ class Take:
     def has(self, sense: str) -> bool:
         return not np.isnan(self.streams[sense][:, 0]).all()
 
-    def projected(self, projections: Mapping[str, Rows]) -> "Take":
-        return replace(self, streams={s: self.streams[s] @ axes for s, axes in projections.items()})
+    def reduced(self, reductions: Mapping[Sense, Reduction]) -> "Take":
+        return replace(
+            self, streams={s: each.of(self.streams[s]) for s, each in reductions.items()}
+        )
 
     def recording(self) -> Recording:
         """A label without times names no segment, so such a clip is all background."""

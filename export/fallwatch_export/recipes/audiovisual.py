@@ -14,13 +14,18 @@ System = Literal["sound", "video", "multi-stream", "coupled-from-multi", "couple
 
 class AudiovisualRecipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     system: System = "multi-stream"
-    features: StreamSettings = StreamSettings()
+    features: StreamSettings = msgspec.field(default_factory=StreamSettings)
     video_components: Annotated[int, Meta(ge=1)] = 40
+    tandem: tuple[Annotated[int, Meta(ge=1, le=4096)], ...] = ()  # the widths of hidden layers
     snr_db: Annotated[float, Meta(ge=-20, le=100)] | None = None
     total_weight: Annotated[float, Meta(ge=0.001, le=4)] = 1.0
     false_cost: Annotated[float, Meta(gt=0, le=1000)] = 1.0
     tuning_folds: Annotated[int, Meta(ge=2, le=20)] = 3
     hmm: HmmRecipe = msgspec.field(default_factory=HmmRecipe)
+
+    def __post_init__(self) -> None:
+        if self.tandem and not self.features.context:
+            raise ValueError("a tandem net needs features.context")
 
     @property
     def senses(self) -> tuple[Sense, ...]:

@@ -1,6 +1,7 @@
 """Trains the audiovisual part: single-stream, multi-stream or coupled HMMs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from tqdm import tqdm
@@ -8,16 +9,31 @@ from tqdm import tqdm
 from fallwatch.detect.audiovisual import AudiovisualSpec
 from fallwatch.detect.events import BACKGROUND
 from fallwatch.errors import InputError
-from fallwatch.models.kernels import Rows
-from fallwatch.models.tables import Files, nest
+from fallwatch.models.reduction import Reduction
+from fallwatch.models.tables import Files, Tables, nest
+from fallwatch.models.tandem import Layer, TandemSpec
+from fallwatch.senses import Sense
 from fallwatch_export.convert.fixed_point import convert_hmms
 from fallwatch_export.corpus.labels import Clip
+from fallwatch_export.corpus.splits import group_of
 from fallwatch_export.corpus.two_streams import Take, take_of
 from fallwatch_export.recipes.audiovisual import AudiovisualRecipe
 from fallwatch_export.train.coupled import couple
 from fallwatch_export.train.hmm import HmmSet, Recording, train_hmms
-from fallwatch_export.train.projection import discriminant_axes, principal_axes
+from fallwatch_export.train.projection import (
+    discriminant_axes,
+    phase_names,
+    phased_rows,
+    principal_axes,
+)
 from fallwatch_export.train.stream_weights import Trial, tuned
+
+
+class Fitted(NamedTuple):
+    hmms: HmmSet  # in floats
+    reductions: dict[Sense, Reduction]
+    spec: AudiovisualSpec  # with no weights or thresholds yet
+    files: Files
 
 
 def train_audiovisual(
@@ -25,16 +41,21 @@ def train_audiovisual(
 ) -> tuple[AudiovisualSpec, Files]:
     """Every label that has times gets an HMM. The rest is background."""
     takes = takes_of(recipe, clips)
-    trials = []
-    for held_out in _tuning_folds(takes, recipe.tuning_folds):
-        rest = [take for take in takes if take.clip not in held_out]
-        # A fold that holds all there is of a sense leaves nothing to learn it from.
-        if all(any(take.has(sense) for take in _timed(rest)) for sense in recipe.senses):
-            model, projections = fit(recipe, rest, seed)
-            unseen = [take.projected(projections) for take in takes if take.clip in held_out]
-            trials.append(Trial(*_export(recipe, model, projections), unseen))
-    spec, files = _export(recipe, *fit(recipe, takes, seed))
-    return tuned(spec, trials, recipe.total_weight, recipe.false_cost), files
+
+    def trials(folds: Iterable[set[Clip]]) -> Iterator[Trial]:
+        for held_out in folds:
+            rest = [take for take in takes if take.clip not in held_out]
+            # A fold that holds all there is of a sense leaves nothing to learn it from.
+            if all(_examples_with(sense, rest) for sense in recipe.senses):
+                _, reductions, spec, files = fit(recipe, rest, seed)
+                yield Trial(
+                    spec, files, [t.reduced(reductions) for t in takes if t.clip in held_out]
+                )
+
+    at_home = list(trials(_folds_of_clips(takes, recipe.tuning_folds)))
+    away = list(trials(_folds_of_groups(takes, recipe.tuning_folds))) if recipe.senses[1:] else []
+    *_, spec, files = fit(recipe, takes, seed)
+    return tuned(spec, at_home, away or at_home, recipe.total_weight, recipe.false_cost), files
 
 
 def takes_of(recipe: AudiovisualRecipe, clips: Sequence[Clip]) -> list[Take]:
@@ -42,7 +63,7 @@ def takes_of(recipe: AudiovisualRecipe, clips: Sequence[Clip]) -> list[Take]:
     progress = tqdm(clips, "features", unit="clip", disable=None, leave=False)
     takes = [take_of(clip, recipe.senses, recipe.features, recipe.snr_db) for clip in progress]
     for sense in recipe.senses:
-        if sum(take.has(sense) and _events_in(take.clip) > 0 for take in _timed(takes)) < 2:
+        if _examples_with(sense, takes) < 2:
             raise InputError(
                 f"{clips[0].source}: [audiovisual] needs at least two clips with {sense}"
                 " and an event that has times"
@@ -50,41 +71,57 @@ def takes_of(recipe: AudiovisualRecipe, clips: Sequence[Clip]) -> list[Take]:
     return [take for take in takes if any(map(take.has, recipe.senses))]
 
 
-def fit(
-    recipe: AudiovisualRecipe, takes: Sequence[Take], seed: int
-) -> tuple[HmmSet, dict[str, Rows]]:
-    """The float model, and the projection of each of its streams."""
+def fit(recipe: AudiovisualRecipe, takes: Sequence[Take], seed: int) -> Fitted:
     takes = _timed(takes)
-    projections: dict[str, Rows] = {s: _projection(recipe, takes, s) for s in recipe.senses}
-    recordings = [take.projected(projections).recording() for take in takes]
+    unreduced = [take.recording() for take in takes]
+    layers, classes = tuple(map(Layer, recipe.tandem)), tuple(phase_names(unreduced))
+    tandem = TandemSpec("net.onnx", layers, classes, delay=0, append=False) if layers else None
+    files: Files = {}
+    reductions = {}
+    for sense in recipe.senses:
+        tables = _reduction_tables(recipe, tandem, unreduced, sense, seed)
+        reductions[sense] = Reduction(Tables(tables), takes[0].streams[sense].shape[1], tandem)
+        files |= nest(sense, tables)
+    hmms = _hmms(recipe, [take.reduced(reductions).recording() for take in takes], seed)
+    hmm, tables = convert_hmms(hmms)
+    spec = AudiovisualSpec(recipe.features, hmm, {}, tandem)
+    return Fitted(hmms, reductions, spec, files | nest("hmm", tables))
 
+
+def _reduction_tables(
+    recipe: AudiovisualRecipe,
+    tandem: TandemSpec | None,
+    recordings: Sequence[Recording],
+    sense: Sense,
+    seed: int,
+) -> Files:
+    rows, phases = phased_rows(recordings, sense)
+    if tandem:
+        from fallwatch_export.train.phase_net import train_phase_net  # PyTorch is slow to import
+
+        return train_phase_net(tandem, rows, phases, seed)
+    if recipe.features.context:
+        return {"projection": discriminant_axes(rows, phases)}
+    if sense == "sound":
+        return {"projection": np.eye(rows.shape[1], dtype=np.float32)}
+    return {"projection": principal_axes(rows, recipe.video_components)}
+
+
+def _hmms(recipe: AudiovisualRecipe, recordings: Sequence[Recording], seed: int) -> HmmSet:
     def train(*senses: str) -> HmmSet:
         seen = [Recording({s: r.streams[s] for s in senses}, r.segments) for r in recordings]
         return train_hmms(seen, recipe.hmm, seed)
 
     if recipe.system == "coupled-from-single":
-        return couple(train("sound"), train("video"), recordings, recipe.hmm), projections
+        return couple(train("sound"), train("video"), recordings, recipe.hmm)
     model = train(*recipe.senses)
     if recipe.system == "coupled-from-multi":
-        model = couple(model, model, recordings, recipe.hmm)
-    return model, projections
+        return couple(model, model, recordings, recipe.hmm)
+    return model
 
 
-def _projection(recipe: AudiovisualRecipe, takes: Sequence[Take], sense: str) -> Rows:
-    if recipe.features.context:
-        return discriminant_axes([take.recording() for take in takes], sense)
-    if sense == "sound":
-        return np.eye(recipe.features.sound.width, dtype=np.float32)
-    rows = np.concatenate([take.streams[sense] for take in takes])
-    return principal_axes(rows[~np.isnan(rows[:, 0])], recipe.video_components)
-
-
-def _export(
-    recipe: AudiovisualRecipe, model: HmmSet, projections: dict[str, Rows]
-) -> tuple[AudiovisualSpec, Files]:
-    hmm, tables = convert_hmms(model)
-    files = nest("hmm", tables) | {f"{s}.projection": axes for s, axes in projections.items()}
-    return AudiovisualSpec(recipe.features, hmm, {}), files
+def _examples_with(sense: Sense, takes: Sequence[Take]) -> int:
+    return sum(take.has(sense) and _events_in(take.clip) > 0 for take in _timed(takes))
 
 
 def _events_in(clip: Clip) -> int:
@@ -100,11 +137,18 @@ def _timed(takes: Sequence[Take]) -> list[Take]:
     ]
 
 
-def _tuning_folds(takes: Sequence[Take], most: int) -> list[set[Clip]]:
-    """Deals out the clips, first those that have events and every sense, so each fold gets some.
+def _can_weigh(take: Take) -> bool:
+    return _events_in(take.clip) > 0 and all(map(take.has, take.streams))
 
-    Not the groups: with a few rooms, a model that lacks one scores far below the final model,
-    and its threshold would be too low.
-    """
-    order = sorted(takes, key=lambda t: not (_events_in(t.clip) and all(map(t.has, t.streams))))
+
+def _folds_of_clips(takes: Sequence[Take], most: int) -> list[set[Clip]]:
+    """For thresholds. Those of a model that lacks one of a few rooms would be far too low."""
+    order = sorted(takes, key=lambda take: not _can_weigh(take))
     return [{take.clip for take in order[fold::most]} for fold in range(min(most, len(order)))]
+
+
+def _folds_of_groups(takes: Sequence[Take], most: int) -> list[set[Clip]]:
+    """For weights. Sound is worth far less in a new room than in one that was trained in."""
+    groups = sorted({group_of(take.clip) for take in takes if _can_weigh(take)})
+    dealt = (groups[fold::most] for fold in range(min(most, len(groups))))
+    return [{take.clip for take in takes if group_of(take.clip) in some} for some in dealt]

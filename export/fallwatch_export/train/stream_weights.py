@@ -1,6 +1,5 @@
 """Chooses stream weights and thresholds on clips that their model was not trained on."""
 
-import functools
 import logging
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -28,7 +27,7 @@ SCORE_DOUBT = 0.25
 
 @dataclass(frozen=True)
 class Trial:
-    """A model, and projected clips that it has not seen."""
+    """A model, and reduced clips that it has not seen."""
 
     spec: AudiovisualSpec
     files: Files
@@ -36,25 +35,29 @@ class Trial:
 
 
 def tuned(
-    spec: AudiovisualSpec, trials: Sequence[Trial], total: float, false_cost: float
+    spec: AudiovisualSpec,
+    for_thresholds: Sequence[Trial],
+    for_weights: Sequence[Trial],
+    total: float,
+    false_cost: float,
 ) -> AudiovisualSpec:
     """The weights add up to `total`. A sense that is alone has it all, and its own threshold."""
+
+    def judged(trials: Sequence[Trial], weights: dict[str, float]) -> tuple[float, float]:
+        return best_threshold(_outcomes(trials, weights, total), false_cost)
+
+    def shared(share: float) -> dict[str, float]:
+        return {"sound": total * share, "video": total * (1 - share)}
+
     thresholds: dict[Sensed, float] = {}
     for sense in spec.senses:
-        f, thresholds[sense] = best_threshold(_outcomes(trials, {sense: total}, total), false_cost)
+        f, thresholds[sense] = judged(for_thresholds, {sense: total})
         log.info("%s alone: F %.3f on held-out training clips", sense, f)
     weights = {}
     if len(spec.senses) > 1:
-
-        def shared(share: float) -> dict[str, float]:
-            return {"sound": total * share, "video": total * (1 - share)}
-
-        @functools.cache
-        def judged(share: float) -> tuple[float, float]:
-            return best_threshold(_outcomes(trials, shared(share), total), false_cost)
-
-        share = coarse_to_fine(lambda share: judged(share)[0])
-        weights, (f, thresholds["both"]) = shared(share), judged(share)
+        share = coarse_to_fine(lambda share: judged(for_weights, shared(share))[0])
+        weights = shared(share)
+        f, thresholds["both"] = judged(for_thresholds, weights)
         log.info("sound gets %.2f of the weight: F %.3f on held-out training clips", share, f)
     return replace(_weighted(spec, weights, total), thresholds=thresholds)
 
@@ -104,11 +107,16 @@ def _outcomes(
         finder = EventFinder(_weighted(trial.spec, weights, total), Tables(trial.files))
         for take in trial.takes:
             if all(map(take.has, weights)):
-                runs = take.steady_runs(list(weights), BLOCK_SECONDS * take.rows_per_second)
-                events = [event for run in runs for event in finder.push(*run)] + finder.finish()
+                events = events_in(take, finder, list(weights))
                 spans = [span for span in take.clip.spans if span.label in trial.spec.labels]
                 outcomes.append((spans, events))
     return outcomes
+
+
+def events_in(take: Take, finder: EventFinder, senses: Sequence[str]) -> list[Event]:
+    """Of a reduced take, with no threshold."""
+    runs = take.steady_runs(list(senses), BLOCK_SECONDS * take.rows_per_second)
+    return [event for run in runs for event in finder.push(*run)] + finder.finish()
 
 
 def _weighted(spec: AudiovisualSpec, weights: dict[str, float], total: float) -> AudiovisualSpec:

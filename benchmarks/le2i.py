@@ -1,0 +1,13 @@
+"""The Le2i rooms that have sound, found through FALLWATCH_DATA."""
+
+import os
+from pathlib import Path
+
+from fallwatch_export.corpus.labels import Clip, read_labels
+
+FALL_LABELS = Path(os.environ.get("FALLWATCH_DATA") or "../shared/data") / "falls" / "labels.csv"
+ROOMS = ("le2i-coffee", "le2i-home", "le2i-lecture")
+
+
+def le2i_with_sound() -> list[Clip]:
+    return [clip for clip in read_labels([FALL_LABELS]) if clip.group in ROOMS]
