@@ -56,7 +56,9 @@ build_release() {
 configure_system() {
   id fallwatch &>/dev/null || useradd --system --home-dir /var/lib/fallwatch \
     --shell /usr/sbin/nologin --user-group fallwatch
-  if getent group gpio >/dev/null; then usermod --append --groups gpio fallwatch; fi
+  # The unit does not start without its groups, and plain Debian lacks these.
+  groupadd --system --force gpio
+  groupadd --system --force input
   install -d -o fallwatch -g fallwatch -m 750 /etc/fallwatch
   install -d -o fallwatch -g fallwatch -m 700 /var/lib/fallwatch
   install -m 644 -t /etc/systemd/system "${units[@]/#/$source/systemd/}"

@@ -48,10 +48,9 @@ mount -t tmpfs none "$root/tmp"
 mkdir "$root/tmp/source"
 mount --bind -o ro "$here/../.." "$root/tmp/source"
 mount --bind -o ro /etc/resolv.conf "$root/etc/resolv.conf"
-if [[ -n ${PIP_CERT-} ]]; then
-  cp "$PIP_CERT" "$root/tmp/pip.pem"
-  export PIP_CERT=/tmp/pip.pem
-fi
+# pip uses this machine's network, so it trusts what this machine trusts. The image keeps no copy.
+cp "${PIP_CERT:-/etc/ssl/certs/ca-certificates.crt}" "$root/tmp/trusted.pem"
+export {PIP_CERT,REQUESTS_CA_BUNDLE}=/tmp/trusted.pem
 LC_ALL=C.UTF-8 "$here/with-arm64.sh" chroot "$root" \
   bash -ec '/tmp/source/systemd/install.sh; apt-get clean'
 

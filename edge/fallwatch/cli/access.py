@@ -16,7 +16,7 @@ def access(config_path: Path | None, reset: bool) -> None:
     """Show the page's address, and the one-time code that claims the sensor."""
     from fallwatch.config_file import ConfigFile
     from fallwatch.web.access import Access, spaced
-    from fallwatch.web.address import page_address
+    from fallwatch.web.address import numeric_addresses, page_address
 
     file = ConfigFile(config_path)
     if file.path.parent.exists() and not os.access(file.path.parent, os.X_OK):
@@ -26,7 +26,8 @@ def access(config_path: Path | None, reset: bool) -> None:
         raise InputError("web.enabled: the page is switched off")
     installer = Access(Path(config.state_dir))
     code = installer.reset() if reset else installer.code()
-    click.echo(f"The page: {page_address(config.web)}")
+    addresses = [page_address(config.web), *numeric_addresses(config.web)]
+    click.echo(f"The page: {' or '.join(addresses)}")
     if code:
         click.echo(f"The one-time code: {spaced(code)}")
     else:

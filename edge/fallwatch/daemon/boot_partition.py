@@ -11,8 +11,8 @@ from fallwatch.errors import InputError
 from fallwatch.web.access import Access, spaced
 from fallwatch.web.address import page_address
 
-# Editors add .txt, and Windows then hides it.
-SETTINGS = re.compile(r"fallwatch\.toml(\.txt)*", re.IGNORECASE)
+# Editors add an ending of their own, and laptops then hide it.
+SETTINGS = re.compile(r"fallwatch(\.(toml|txt|rtf))+", re.IGNORECASE)
 RESET = re.compile(r"fallwatch-reset(\.\w+)*", re.IGNORECASE)
 ERROR_NOTE = "fallwatch-error.txt"
 IMPORTED_NOTE = "fallwatch-imported.txt"
@@ -64,7 +64,10 @@ def offer_code(boot: Path, config: Config) -> None:
 
 def _import(path: Path, file: ConfigFile) -> list[str]:
     with path.open("rb") as opened:
-        given = tables_of(opened.read(LARGEST_CONFIG_BYTES + 1), Path(path.name))
+        content = opened.read(LARGEST_CONFIG_BYTES + 1)
+    if content.startswith(b"{\\rtf"):
+        raise InputError(f"{path.name}: this is rich text; save it as plain text")
+    given = tables_of(content, Path(path.name))
     present = file.working_tables()
     tables: Tables = present | given
     old, new = file.parse(present), file.parse(tables)

@@ -3,6 +3,7 @@
 import contextlib
 import ipaddress
 import socket
+import subprocess
 from pathlib import Path
 
 from fallwatch.config import Web
@@ -26,6 +27,14 @@ AVAHI_SERVICE = """\
 def page_address(web: Web) -> str:
     host = f"{socket.gethostname().partition('.')[0]}.local" if web.host in EVERYWHERE else web.host
     return f"http://{f'[{host}]' if ':' in host else host}:{web.port}/"
+
+
+def numeric_addresses(web: Web) -> list[str]:
+    """For phones that cannot look up a .local name."""
+    if web.host not in EVERYWHERE:
+        return []
+    found = subprocess.run(["hostname", "-I"], capture_output=True, text=True).stdout.split()
+    return [f"http://{address}:{web.port}/" for address in found if ":" not in address]
 
 
 def announce(web: Web, avahi_services: Path) -> None:

@@ -1,6 +1,7 @@
 """The state of the sensor, its incidents, and what people ask of the alarm."""
 
 import datetime
+import threading
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -12,23 +13,33 @@ from fallwatch.alarm.terms import ANSWERS, NOTICE, OPEN_STATES, Action, Command,
 from fallwatch.web.replies import PREFIX, body_as, overview_of, reply
 from fallwatch.web.sensor import Sensor
 
+By = Annotated[str, msgspec.Meta(max_length=60)]
+
 
 class Details(msgspec.Struct, forbid_unknown_fields=True):
     """The body of a POST, which may be empty."""
 
-    by: Annotated[str, msgspec.Meta(max_length=60)] = "API"
+    by: By = "API"
     minutes: Annotated[float, msgspec.Meta(gt=0, le=LONGEST_PAUSE_SECONDS / 60)] = 60
     until: datetime.date | None = None
 
 
+class LaterDrill(msgspec.Struct, forbid_unknown_fields=True):
+    by: By = "API"
+    seconds: Annotated[float, msgspec.Meta(ge=0, le=60)] = 15
+
+
 def add_routes(app: bottle.Bottle, sensor: Sensor) -> None:
+    waiting_drill = threading.Lock()
+
     @app.get(f"{PREFIX}/status")
     def status() -> bytes:
         return reply(overview_of(sensor))
 
     @app.get(f"{PREFIX}/history")
     def history() -> bytes:
-        return reply(sensor.history())
+        kind = bottle.request.query.get("kind")
+        return reply([report for report in sensor.history() if kind in (None, report.kind)])
 
     @app.get(f"{PREFIX}/incidents/<incident_id>")
     def incident(incident_id: str) -> bytes:
@@ -52,6 +63,23 @@ def add_routes(app: bottle.Bottle, sensor: Sensor) -> None:
     def command(action: str) -> bytes:
         obey(_command(action, tuple(Action)))
         return reply(overview_of(sensor))
+
+    @app.post(f"{PREFIX}/drill-later")
+    def drill_later() -> bytes:
+        """Timed here, since a phone's timers stop when it is locked."""
+        asked = body_as(LaterDrill)
+        if not waiting_drill.acquire(blocking=False):
+            raise bottle.HTTPError(409, "a drill is about to start")
+
+        def start() -> None:
+            waiting_drill.release()
+            sensor.obey(Command(Action.DRILL, by=asked.by))
+
+        timer = threading.Timer(asked.seconds, start)
+        timer.daemon = True
+        timer.start()
+        bottle.response.status = 202
+        return reply({"seconds": asked.seconds})
 
     def latest(incident_id: str) -> Report:
         for report in (*overview_of(sensor).incidents, *sensor.history()):

@@ -9,24 +9,17 @@ from fallwatch.errors import InputError
 from fallwatch.web import (
     access_routes,
     alarm_routes,
+    learnt_routes,
     live_routes,
     metrics,
     model_routes,
     settings_routes,
+    static_routes,
 )
 from fallwatch.web.access import Access
-from fallwatch.web.guard import METRICS, STATIC, Guard, add_headers
+from fallwatch.web.guard import METRICS, Guard, add_headers
 from fallwatch.web.replies import SlowWork, overview_of, reply
 from fallwatch.web.sensor import Sensor
-
-FILES = Path(__file__).parent / "static"
-# Stated, since guessing them reads the system's whole table of types into memory.
-TYPES = {
-    ".html": "text/html",
-    ".css": "text/css",
-    ".js": "text/javascript",
-    ".svg": "image/svg+xml",
-}
 
 
 def make_app(sensor: Sensor, tokens: Sequence[str]) -> bottle.Bottle:
@@ -38,19 +31,15 @@ def make_app(sensor: Sensor, tokens: Sequence[str]) -> bottle.Bottle:
     app.add_hook("before_request", guard.admit)
     app.add_hook("after_request", add_headers)
 
-    @app.get("/")
-    @app.get(rf"{STATIC}<name:re:[a-z]+\.(?:css|js|svg)>")
-    def static(name: str = "index.html") -> bottle.HTTPResponse:
-        kind = TYPES[Path(name).suffix]
-        return bottle.static_file(name, FILES, kind, headers={"Cache-Control": "no-cache"})
-
     @app.get(METRICS)
     def expose() -> str:
         bottle.response.content_type = metrics.CONTENT_TYPE
         return metrics.exposition(overview_of(sensor))
 
+    static_routes.add_routes(app)
     alarm_routes.add_routes(app, sensor)
     access_routes.add_routes(app, sensor, access, guard, slow_work)
+    learnt_routes.add_routes(app, sensor, slow_work)
     live_routes.add_routes(app, sensor, slow_work)
     settings_routes.add_routes(app, sensor, slow_work)
     model_routes.add_routes(app, sensor, slow_work)

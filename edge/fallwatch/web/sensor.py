@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from fallwatch.alarm.terms import Command, Report, Speech
 from fallwatch.config import Config
 from fallwatch.config_file import ConfigFile
+from fallwatch.daemon.learnt import Learnt
 from fallwatch.daemon.live import Live
 from fallwatch.daemon.traces import Traces
 from fallwatch.notify.overview import Overview
@@ -24,3 +25,4 @@ class Sensor:
     restart: Callable[[], None]
     live: Live
     traces: Traces
+    learnt: Learnt

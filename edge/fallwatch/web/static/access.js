@@ -3,7 +3,15 @@
 import { post } from "./api.js";
 import { action, aside, card, field, h, p } from "./dom.js";
 
-export const passwordInput = (autocomplete) => h("input", { type: "password", autocomplete });
+export const passwordInput = (autocomplete) =>
+  h("input", { type: "password", autocomplete, autocapitalize: "off", spellcheck: false });
+
+/** A slip in a new password would mean fetching the SD card. */
+export function reveal(input) {
+  const box = h("input", { type: "checkbox" });
+  box.onchange = () => (input.type = box.checked ? "text" : "password");
+  return h("label.choice.reveal", {}, box, "Show it");
+}
 
 export function accessView(claimed) {
   return claimed ? signIn() : claim();
@@ -24,8 +32,9 @@ function claim() {
     h("form.card", {},
       field("One-time code", code, "8 digits"),
       field("Choose a password", password, "At least 8 characters"),
+      reveal(password),
       action("Continue", send, { style: "primary" })),
-    aside("The installer printed the code too. It is also on the SD card, in fallwatch-code.txt."),
+    aside("No sound? The code is also on the SD card, in fallwatch-code.txt."),
   ];
 }
 

@@ -1,11 +1,10 @@
-// The set-up's last steps, which try the sensor in its own room.
+// The set-up's steps that try the sensor in its own room.
 
-import { get, known } from "./api.js";
+import { known } from "./api.js";
 import { cameraView } from "./camera.js";
 import { liveFact } from "./devices.js";
-import { action, aside, card, fact, list, note, p } from "./dom.js";
-import { command, seeing } from "./status.js";
-import { PAGE, answeredDrill, when } from "./words.js";
+import { aside, card, note, p } from "./dom.js";
+import { seeing } from "./status.js";
 
 const POSTURES = {
   unknown: ["plain", "Sees nobody", "Walk into view."],
@@ -36,29 +35,4 @@ export function floorStep() {
       note("warn", "Never fall on purpose. If it asks whether you are all right, press “I am fine”."),
     ],
   };
-}
-
-export async function drillStep() {
-  const history = await get("history", 20);
-  const latest = history.find(({ kind }) => kind === "drill");
-  return {
-    content: [
-      p("An alarm is only as good as the phone that rings."),
-      list(
-        "On each contact’s phone, let ntfy pass Do Not Disturb.",
-        "Lock the phone and set it as it is at night.",
-        "Start the drill. When the phone rings, tap Acknowledge in the notification."),
-      latest && card(null, outcome(history.filter(({ id }) => id === latest.id))),
-      action("Start the drill", () => command("drill"), { style: !latest && "primary" }),
-      aside("It is marked as a test, and goes to each contact in turn until one answers."),
-    ],
-  };
-}
-
-function outcome(reports) {
-  const answered = answeredDrill(reports);
-  if (answered) return fact("good", `${answered.by} acknowledged the drill`, when(answered.time));
-  const here = reports.some(({ state, by }) => state === "acknowledged" && by === PAGE);
-  return fact("warn", here ? "Acknowledged only on this page" : "Nobody acknowledged the drill",
-    "That does not show that a phone rings. Try again.");
 }

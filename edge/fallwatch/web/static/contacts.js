@@ -18,7 +18,7 @@ export function contactsStep() {
   else begin();
   return {
     content: [
-      p("They are called in this order, round after round, until one answers. Two or more is safest."),
+      p("Their phones get the alarm in this order, round after round, until one answers. Two or more is safest."),
       contacts.map((contact, index) => contactCard(contact, index, contacts)),
       adding,
     ],
@@ -75,7 +75,7 @@ function instructions({ topic, link, qr }) {
     list(
       "Install the ntfy app on their phone.",
       ["Android: scan this code, or ", h("a", { href: link }, "tap here"), " if it is this phone."],
-      "iPhone: tap + in the app and type the topic."),
+      ["iPhone, or far away: tap + in the app and type the topic", !link.startsWith("ntfy://ntfy.sh/") && " and the server", "."]),
     h("img.qr", { src: qr, alt: "QR code that subscribes to the topic" }),
     p("Topic: ", h("br", {}), h("code", {}, topic)),
     note("warn", "The topic is a password, and is shown only now. Subscribe before you save."),

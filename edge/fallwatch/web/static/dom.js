@@ -1,5 +1,7 @@
 // Builds the page. Strings only ever become text nodes, so nothing that a user typed is markup.
 
+import { sentence } from "./words.js";
+
 export function h(name, properties, ...children) {
   const [tag, ...classes] = name.split(".");
   const element = Object.assign(document.createElement(tag), properties);
@@ -35,12 +37,6 @@ export function field(label, input, hint) {
 export function select(options, value) {
   const items = options.map(([each, label]) => h("option", { value: each }, label));
   return Object.assign(h("select", {}, items), { value });
-}
-
-export function sentence(clause) {
-  // A message may begin with a key of the settings file, whose case must stay.
-  const text = clause.replace(/^[a-z](?=[a-z]*[ ,])/, (letter) => letter.toUpperCase());
-  return /[.?]$/.test(text) ? text : `${text}.`;
 }
 
 /** A button that waits for `work`, and shows below itself what that returns or throws. */

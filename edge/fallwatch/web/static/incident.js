@@ -1,12 +1,14 @@
 // An open incident fills the screen.
 
-import { get, known, post } from "./api.js";
+import { get, known, post, sleep } from "./api.js";
 import { cameraView } from "./camera.js";
 import { action, fill, h, p } from "./dom.js";
 import { following, redraw, setStatus } from "./live.js";
 import { KINDS, PAGE, STATES } from "./words.js";
 
 const [screen, page] = ["incident", "page"].map((id) => document.getElementById(id));
+// The screen appears under a finger, and its buttons move: a stray tap must not close an alarm.
+const STEADY_SECONDS = 1;
 let shown = null;
 
 export function showIncident() {
@@ -23,6 +25,9 @@ export function showIncident() {
   if (!report) return redraw();
   screen.className = report.kind === "drill" ? "drill" : report.state === "alarm" ? "bad" : "warn";
   screen.focus();
+  const view = screen.firstChild;
+  view.classList.add("unsteady");
+  sleep(STEADY_SECONDS).then(() => view.classList.remove("unsteady"));
 }
 
 function incidentView({ id, sensor, kind, state, text }) {
@@ -36,13 +41,14 @@ function incidentView({ id, sensor, kind, state, text }) {
   const { phone, entry_notes: entry } = known.settings ?? {};
   const title = kind === "fall" && state === "suspected" ? "Possible fall" : KINDS[kind];
   return h("div", {},
-    p(h("strong", {}, sensor), ` · ${STATES[state]}`),
+    p(sensor),
     h("h1", { id: "incident-title" }, title),
+    h("h2", {}, STATES[state]),
     p(text),
     drill && state === "alarm" && p(h("strong", {}, "Acknowledge it on the locked phone, not here.")),
     following((status) => status.targets.filter((target) => target.fault), (failing) =>
       failing?.map(({ name, fault }) => h("p.note.bad", {}, `Cannot send to ${name}: ${fault}.`))),
-    state !== "acknowledged" && large("acknowledge", "Acknowledge", "I am dealing with it"),
+    state !== "acknowledged" && large("acknowledge", "Acknowledge", drill ? "This tests no phone" : "I am dealing with it"),
     large("resolve", "Resolve", drill ? "End the test" : "They are safe now"),
     !drill && [
       large("cancel", "I am fine", "I am the one in the room"),

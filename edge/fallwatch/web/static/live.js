@@ -1,7 +1,8 @@
 // Keeps what is on the screen current.
 
-import { get, known, save, sleep } from "./api.js";
+import { get, known, post, save, sleep } from "./api.js";
 import { action, fill, h } from "./dom.js";
+import { PAGE } from "./words.js";
 
 const GLIMPSE_SECONDS = 0.25;
 
@@ -13,6 +14,10 @@ export function setStatus(status) {
   events.dispatchEvent(new Event("status"));
 }
 
+export async function command(name, details) {
+  setStatus(await post(`commands/${name}`, { by: PAGE, ...details }));
+}
+
 /** An element drawn from `pick(status)`. It is redrawn only on a change, so no tap is lost. */
 export function following(pick, draw) {
   const element = h("div", {});
@@ -20,7 +25,7 @@ export function following(pick, draw) {
   const update = () => {
     if (shown && !element.isConnected) return events.removeEventListener("status", update);
     const picked = known.status && pick(known.status);
-    const key = JSON.stringify([picked]);
+    const key = JSON.stringify([picked, known.lost]);
     if (key !== shown) fill(element, draw(picked));
     shown = key;
   };

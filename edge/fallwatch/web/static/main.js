@@ -2,13 +2,14 @@
 
 import { accessView } from "./access.js";
 import { get, known, sleep } from "./api.js";
-import { fill, note, sentence } from "./dom.js";
+import { fill, note } from "./dom.js";
 import { historyView } from "./history.js";
 import { showIncident } from "./incident.js";
 import { events, setStatus } from "./live.js";
 import { moreView } from "./more.js";
 import { setupView } from "./setup.js";
 import { statusView } from "./status.js";
+import { sentence } from "./words.js";
 
 const VIEWS = { "": statusView, history: historyView, setup: setupView, more: moreView };
 const [view, tabs, lost] = ["view", "tabs", "lost"].map((id) => document.getElementById(id));
@@ -17,7 +18,7 @@ let draws = 0;
 async function draw() {
   const [, name = "", part] = location.hash.split("/");
   const turn = ++draws;
-  for (const tab of tabs.children) tab.ariaCurrent = tab.hash === `#/${name}` ? "page" : null;
+  for (const tab of tabs.children) tab.setAttribute("aria-current", tab.hash === `#/${name}` && "page");
   let content;
   try {
     // Afresh, or a change made on another phone would be undone from this one.
@@ -41,11 +42,13 @@ async function poll() {
     status = await get("status");
   } catch (error) {
     if (error.status === 401) return location.reload();
-    if (known.saving) return;
   }
+  // It is starting again. Only an incident is news.
+  if (known.saving && !status?.incidents.length) return;
   const back = status && !lost.hidden;
   lost.hidden = Boolean(status);
   if (status) document.title = `${status.sensor} – fallwatch`;
+  known.lost = !status;
   setStatus(status);
   if (back && !location.hash.startsWith("#/setup")) draw();
 }
@@ -64,8 +67,8 @@ async function start() {
   addEventListener("hashchange", navigate);
   // A phone that wakes must not show what was true when it went to sleep.
   document.addEventListener("visibilitychange", () => (document.hidden ? setStatus(null) : poll()));
-  await poll();
   draw();
+  await poll();
   for (;;) {
     await sleep(1);
     if (!document.hidden) await poll();

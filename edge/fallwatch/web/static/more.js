@@ -1,10 +1,10 @@
 // The settings that few people need.
 
-import { passwordInput } from "./access.js";
+import { passwordInput, reveal } from "./access.js";
 import { get, known, post, save } from "./api.js";
-import { action, aside, card, field, fill, h, note } from "./dom.js";
-import { following, redraw, saveIfChanged, saving } from "./live.js";
-import { command } from "./status.js";
+import { action, aside, card, field, fill, h, note, p } from "./dom.js";
+import { command, following, redraw, saveIfChanged, saving } from "./live.js";
+import { days, when } from "./words.js";
 
 const PIECE_BYTES = 48 * 1024;
 const CHECK_SECONDS = 200;
@@ -20,9 +20,10 @@ export async function moreView() {
     sessionStorage.clear();
     location.reload();
   };
+  const [sounds, present] = await Promise.all([get("learnt"), get("model")]);
   return [
     h("h1", {}, "More"),
-    sensitivity(), timing(), away(), homeAssistant(), model(await get("model")), password(),
+    sensitivity(), learnt(sounds), timing(), away(), homeAssistant(), model(present), password(),
     action("Sign out", signOut),
   ];
 }
@@ -35,6 +36,25 @@ function sensitivity() {
       h("input", { type: "radio", name: "level", value, checked: value === known.settings.sensitivity }),
       h("span", {}, label, h("small", {}, meaning)))));
   return card("Sensitivity", form, saveButton("Save sensitivity", () => ({ sensitivity: form.level.value })));
+}
+
+function learnt(sounds) {
+  const listed = h("div", {});
+  const forget = (label, path) => action(label, () => post(path).then(show));
+  function show(kept) {
+    fill(listed,
+      !kept.length && p("None yet."),
+      kept.map(({ id, started, in_use: used }) => [
+        p(when(started), !used && h("small", {}, " (heard by an earlier model; not used)")),
+        forget("Forget this one", `learnt/${id}/forget`),
+      ]),
+      kept.length > 1 && forget("Forget all", "learnt/forget"));
+  }
+  show(sounds);
+  return card("Sounds marked as not a fall",
+    aside("Once two marked sounds are alike, a repeat that is only heard becomes a quiet notice. ",
+      "It never overrides the camera. The latest 30 are kept, as numbers: no sound."),
+    listed);
 }
 
 function timing() {
@@ -58,8 +78,8 @@ function away() {
   };
   return card("Away from home",
     aside("Contacts are not warned about a lack of activity. Falls are still noticed."),
-    following((status) => status.away_days, (days) => days
-      ? [note("plain", `Away for ${days} more day(s).`), action("Back home", () => command("away"))]
+    following((status) => status.away_days, (left) => left
+      ? [note("plain", `Away for ${days(left)}.`), action("Back home", () => command("away"))]
       : [field("Last day away", until), action("Set away", leave)]));
 }
 
@@ -120,5 +140,6 @@ function password() {
     h("h2", {}, "Password"),
     field("Present password", present),
     field("New password", next, "At least 8 characters"),
+    reveal(next),
     action("Change password", change));
 }

@@ -1,9 +1,10 @@
 // The guided set-up. A step gives its `content` and, if it edits settings, the `change` it holds.
 
-import { darkStep, drillStep, floorStep } from "./checks.js";
+import { darkStep, floorStep } from "./checks.js";
 import { contactsStep, watcherStep } from "./contacts.js";
 import { cameraStep, roomStep, soundStep, zonesStep } from "./devices.js";
 import { aside, h, row } from "./dom.js";
+import { drillStep } from "./drill.js";
 import { saveIfChanged, saving } from "./live.js";
 
 const STEPS = [

@@ -1,18 +1,30 @@
 // The first screen: is it watching, can it hear and see, can it reach someone.
 
-import { get, known, post } from "./api.js";
-import { action, card, fact, h, note, p, row } from "./dom.js";
-import { following, setStatus } from "./live.js";
-import { PAGE, TROUBLE, answeredDrill, when } from "./words.js";
+import { known } from "./api.js";
+import { action, card, fact, h, list, note, p, row } from "./dom.js";
+import { drillAnswers, drillGaps } from "./drill.js";
+import { command, following } from "./live.js";
+import { TROUBLE, days, sentence, when } from "./words.js";
 
-const PAUSES = { "15 min": 15, "1 hour": 60, "2 hours": 120 };
+const PAUSES = { "15 min": 15, "1 h": 60, "2 h": 120 };
 
 export async function statusView() {
-  const drill = answeredDrill(await get("history", 20));
+  const answers = await drillAnswers();
   return [
     following((status) => ({ ...status, posture: null }), (status) =>
-      status ? summary(status, drill) : banner("plain", "", "Waiting for the sensor")),
-    following((status) => ({ paused: status.pause_minutes > 0 }), (now) => now && pause(now.paused)),
+      status ? summary(status, answers) : noStatus()),
+    following((status) => !status.pause_minutes, (canPause) => canPause && pause()),
+  ];
+}
+
+function noStatus() {
+  if (!known.lost) return banner("plain", "", "Asking the sensor…");
+  return [
+    banner("bad", "", "No answer", "It may not be watching."),
+    card("What to check", list(
+      "Is this phone on the home’s Wi-Fi?",
+      "Has the sensor got power?",
+      "If so, unplug it, plug it in, and wait two minutes.")),
   ];
 }
 
@@ -20,22 +32,24 @@ function banner(tone, room, title, detail) {
   return h(`header.banner.${tone}`, { role: "status" }, p(room), h("h1", {}, title), p(detail));
 }
 
-function summary(status, drill) {
+function summary(status, answers) {
+  const [drill] = answers;
   const senses = [hearing(status), seeing(status), reach(status)];
   const troubled = status.problems.length || senses.some(([tone]) => ["bad", "warn"].includes(tone));
-  const todo = [...status.gaps, ...(drill ? [] : ["No contact has answered a drill yet."])];
+  const todo = [...status.gaps.map(sentence), ...drillGaps(answers)];
   const [tone, ...words] = headline(status, troubled, todo);
   return [
     banner(tone, status.sensor, ...words),
+    status.pause_minutes && action("Start watching again", () => command("resume"), { style: "primary" }),
     card(null, senses.map((each) => fact(...each))),
     status.problems.map((problem) => note("bad", problem)),
     todo.length && card("Still to do",
       todo.map((gap) => note("warn", gap)),
-      h("a.button.primary", { href: "#/setup" }, "Go to set-up")),
+      h("a.button.primary", { href: status.gaps.length ? "#/setup" : "#/setup/drill" }, "Go to set-up")),
     card(null,
       fact("plain", "Last activity", status.last_activity ? when(status.last_activity) : "None since it started"),
       drill && fact("good", "Last drill", `${when(drill.time)}, answered by ${drill.by}`),
-      status.away_days && fact("plain", "Away", `For ${status.away_days} more day(s)`)),
+      status.away_days && fact("plain", "Away", `For ${days(status.away_days)}`)),
   ];
 }
 
@@ -73,12 +87,7 @@ function reach({ targets }) {
     : ["bad", "Cannot reach anyone", causes];
 }
 
-export async function command(name, details) {
-  setStatus(await post(`commands/${name}`, { by: PAGE, ...details }));
-}
-
-function pause(paused) {
-  if (paused) return action("Start watching again", () => command("resume"), { style: "primary" });
+function pause() {
   return card("Pause for privacy",
     h("small", {}, "The microphone and camera go off, and contacts are told. It ends by itself."),
     row(Object.entries(PAUSES).map(([label, minutes]) => action(label, () => command("pause", { minutes })))));

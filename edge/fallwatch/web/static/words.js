@@ -32,8 +32,21 @@ export function when(time) {
   return new Date(time).toLocaleString([], { ...parts, hour: "2-digit", minute: "2-digit" });
 }
 
-/** The latest drill in `history` that was acknowledged from somewhere other than this page. */
-export function answeredDrill(history) {
-  const drills = history.filter(({ kind }) => kind === "drill");
-  return drills.find(({ state, by }) => state === "acknowledged" && by !== PAGE);
+export const days = (count) => `${count} more day${count === 1 ? "" : "s"}`;
+
+// The sensor's messages name keys of its settings file. The page has its own names for them.
+const PLAIN = [
+  [/^(heartbeat|mqtt|contacts #\d+): `url`/, "the address"],
+  [/^confirm_seconds: .*/, "the time to get up can be 0 to 600 seconds"],
+  [/^escalate_seconds: .*/, "the time to answer can be 1 to 3600 seconds"],
+  [/^name: .*/, "give the room a name"],
+  ["a heartbeat URL", "an outside watcher"],
+  ["`url`", "address"],
+  [/`/g, ""],
+];
+
+export function sentence(clause) {
+  const plain = PLAIN.reduce((text, [term, words]) => text.replace(term, words), clause);
+  const text = plain.replace(/^[a-z](?=[a-z]*[ ,])/, (letter) => letter.toUpperCase());
+  return /[.?]$/.test(text) ? text : `${text}.`;
 }
