@@ -13,8 +13,9 @@ TRAINING_SETS := falls fall-sounds household esc50 office-events
 demo: $(VENV)/.plain
 	$(BIN)/fallwatch demo
 
+# More workers than a small machine has cores, since the daemon's tests mostly wait.
 test: $(VENV)/.dev
-	$(BIN)/pytest $(PYTEST_ARGS)
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses=4 --dist=worksteal $(PYTEST_ARGS)
 
 test-slow: $(VENV)/.dev
 	$(BIN)/pytest -m slow $(PYTEST_ARGS)

@@ -15,18 +15,21 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.sensor import Sensor
-from support.servers import Mosquitto, Receiver, Subscriber
+from support.servers import MOSQUITTO, Mosquitto, Receiver, Subscriber
 from support.waiting import wait_until
 
 FALLS = 300
 FLOOD = """
-import contextlib, http.client, sys
-while True:
-    with contextlib.suppress(OSError, http.client.HTTPException):
-        connection = http.client.HTTPConnection("127.0.0.1", int(sys.argv[1]))
-        while True:
-            connection.request("GET", "/api/v1/status")
-            connection.getresponse().read()
+import http.client, sys, time
+connection, end = http.client.HTTPConnection("127.0.0.1", int(sys.argv[1])), time.monotonic() + 600
+for _ in range(5_000_000):
+    if time.monotonic() > end:
+        break
+    try:
+        connection.request("GET", "/api/v1/status")
+        connection.getresponse().read()
+    except (OSError, http.client.HTTPException):
+        connection.close()
 """
 
 
@@ -58,6 +61,8 @@ def bare(sender: Subscriber, heard: Subscriber, file: Path) -> float:
 
 
 def main() -> None:
+    if not MOSQUITTO:
+        return print("bench_alerts: skipped, for want of mosquitto")
     with contextlib.ExitStack() as stack:
         hold = stack.enter_context
         folder = Path(hold(tempfile.TemporaryDirectory()))

@@ -31,7 +31,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.network_camera import NetworkCamera
 from support.pulse import Pulse
 from support.sensor import FALLWATCH, TOKEN, Sensor
-from support.servers import DIRECT, Mosquitto, Ntfy, Receiver
+from support.servers import DIRECT, MOSQUITTO, Mosquitto, Ntfy, Receiver
 from support.waiting import wait_until
 
 STARTS = 5
@@ -125,6 +125,7 @@ def fill_history(folder: Path) -> None:
 
 def main() -> None:
     programs = {name: shutil.which(name) for name in ("pulseaudio", "pacat", "ntfy")}
+    programs["mosquitto"] = MOSQUITTO
     if missing := [name for name, path in programs.items() if not path]:
         return print(f"bench_daemon: skipped, for want of {', '.join(missing)}")
     with contextlib.ExitStack() as stack:

@@ -7,7 +7,7 @@ import os
 import re
 import tomllib
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, get_args, get_origin
 from urllib.parse import urlsplit
 
 import msgspec
@@ -22,10 +22,12 @@ from fallwatch.senses import Sense
 SYSTEM_CONFIG = Path("/etc/fallwatch/fallwatch.toml")
 SYSTEM_STATE = Path("/var/lib/fallwatch")
 LARGEST_CONFIG_BYTES = 256 * 1024
+# tomllib's time and memory grow with the square of the parts of a dotted key.
+MOST_DOTS = 500
 
 Name = Annotated[str, Meta(max_length=60)]
 Text = Annotated[str, Meta(max_length=500)]
-Seconds = Annotated[float, Meta(gt=0, le=3600)]
+Seconds = Annotated[float, Meta(ge=0.01, le=3600)]
 
 
 class Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
@@ -190,6 +192,10 @@ class Config(Table, frozen=True):
         return tuple(sense for sense in enabled if enabled[sense])
 
 
+TABLES: tuple[type[msgspec.Struct], ...] = (*Table.__subclasses__(), Zone)
+KEYS = {each.name: each.type for table in TABLES for each in msgspec.structs.fields(table)}
+
+
 def check_url(url: str, *schemes: str) -> None:
     try:
         parts = urlsplit(url)
@@ -224,15 +230,18 @@ def parse_config(data: bytes, path: Path) -> Config:
     """`path` names the file in messages; relative paths in it start from its folder."""
     if len(data) > LARGEST_CONFIG_BYTES:
         raise InputError(f"{path}: larger than {LARGEST_CONFIG_BYTES // 1024} KiB")
+    for number, line in enumerate(data.splitlines(), 1):
+        if line.count(b".") > MOST_DOTS:
+            raise InputError(f"{path}: line {number}: more than {MOST_DOTS} dots")
     try:
         tables = tomllib.loads(data.decode("utf-8-sig"))
-        config = msgspec.convert(tables, Config, strict=False)
+        config = msgspec.convert(_choices_in_lower_case(tables), Config, strict=False)
     except UnicodeDecodeError as error:
         raise InputError(f"{path}: byte {error.start}: not UTF-8; save it as UTF-8") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path}: not valid TOML: {error}") from None
     except msgspec.ValidationError as error:
         raise InputError(f"{path}: {_explain(str(error))}") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: not valid TOML: {error}") from None
     for table, key in (
         (config, "state_dir"),
         (config, "model"),
@@ -246,12 +255,26 @@ def parse_config(data: bytes, path: Path) -> Config:
     return config
 
 
+def _choices_in_lower_case(value: Any, key: str = "") -> Any:
+    if isinstance(value, dict):
+        return {name: _choices_in_lower_case(each, name) for name, each in value.items()}
+    if isinstance(value, list):
+        return [_choices_in_lower_case(each) for each in value]
+    return (
+        value.lower() if isinstance(value, str) and get_origin(KEYS.get(key)) is Literal else value
+    )
+
+
 def _explain(message: str) -> str:
     """msgspec's message as `place: cause`, counting a list's tables from 1."""
-    cause, _, place = message.partition(" - at `$.")
-    place = re.sub(r"\[(\d+)]", lambda index: f" #{int(index[1]) + 1}", place.rstrip("`"))
+    # The last, since a value or a key may hold these words too.
+    found = re.fullmatch(r"(.*) - at `\$\.([\w.\[\]]+)`", message, re.DOTALL)
+    cause, place = found.groups() if found else (message, "")
+    place = re.sub(r"\[(\d+)]", lambda index: f" #{int(index[1]) + 1}", place)
     if unknown := re.match(r"Object contains unknown field `(.*)`", cause, re.DOTALL):
         cause = f"unknown key {unknown[1]!r}{_hint(unknown[1], place)}"
+    if cause.startswith("Invalid enum value"):
+        cause = f"must be one of {', '.join(map(repr, get_args(KEYS[place.split('.')[-1]])))}"
     cause = cause.replace("Object missing required field", "missing key")
     cause = cause.replace("Expected `array`, got `object`", "needs double brackets: [[...]]")
     return f"{place}: {cause}" if place else cause
@@ -260,9 +283,7 @@ def _explain(message: str) -> str:
 def _hint(key: str, place: str) -> str:
     if place and key in Config.__struct_fields__:
         return "; it belongs above the first [table]"
-    tables: list[type[msgspec.Struct]] = [*Table.__subclasses__(), Zone]
-    known = {name for table in tables for name in table.__struct_fields__}
-    if key in known:
+    if key in KEYS:
         return "; it belongs in another [table]"
-    close = difflib.get_close_matches(key.lower(), known, n=1)
+    close = difflib.get_close_matches(key.lower(), KEYS, n=1)
     return f"; did you mean {close[0]!r}?" if close else ""

@@ -33,6 +33,16 @@ def test_a_file_from_notepad_reads_the_same():
     assert parse("\ufeff" + text.replace("\n", "\r\n").replace("20", '"20"')) == parse(text)
 
 
+def test_a_choice_may_be_in_any_letter_case():
+    zone = '[[zones]]\nkind = "Rest"\nname = "Bed"\nleft = 0\ntop = 0\nright = 1\nbottom = 1'
+    config = parse(f'sensitivity = "HIGH"\n{zone}')
+    assert (config.sensitivity, config.zones[0].kind, config.zones[0].name) == (
+        "high",
+        "rest",
+        "Bed",
+    )
+
+
 def test_relative_paths_start_from_the_file():
     assert parse('state_dir = "state"').state_dir == "/home/pi/state"
 
@@ -46,6 +56,8 @@ def test_relative_paths_start_from_the_file():
         ("confirm_seconds = -1", "confirm_seconds: Expected `float` >= 0"),
         ("confirm_seconds = nan", "confirm_seconds: Expected `float`"),
         ('confirm_seconds = "soon"', "confirm_seconds: Expected `float`, got `str`"),
+        ('sensitivity = "SECRET"', "sensitivity: must be one of 'low', 'normal', 'high'"),
+        ("[camera]\nrotation = 45", "camera.rotation: must be one of 0, 90, 180, 270"),
         ("name = Kitchen", "not valid TOML: Invalid value (at line 1, column 8)"),
         ('[contacts]\nurl = "ntfy://SECRET"', "contacts: needs double brackets"),
         ('[[contacts]]\nname = "A"', "contacts #1: missing key `url`"),
@@ -62,6 +74,7 @@ def test_relative_paths_start_from_the_file():
         ('[[zones]]\nkind = "rest"\nleft = 1\ntop = 0\nright = 0\nbottom = 1', "zones #1: a zone"),
         ('state_dir = "a\\u0000b"', "state_dir: "),
         pytest.param("a = " + "[" * 5000, "not valid TOML", id="nested"),
+        pytest.param("a." * 100_000 + "a = 1", "line 1: more than 500 dots", id="dotted"),
         pytest.param("#" * 300_000, "larger than 256 KiB", id="huge"),
     ],
 )

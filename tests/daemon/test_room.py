@@ -56,6 +56,13 @@ def test_it_asks_aloud_and_does_not_hear_itself(make_sensor, pulse, needs_progra
     assert not sensor.lines("loud") and sensor.status()["hearing"] == "ok"
 
 
+def test_it_does_not_hear_the_test_that_doctor_plays(make_sensor, pulse, needs_program):
+    needs_program("espeak-ng")
+    sensor = make_sensor(devices=True, env=pulse.env, speaker={}, camera=NO_CAMERA).start()
+    assert "ok    speaker: played" in sensor.run("doctor").stdout
+    assert not sensor.lines("loud")
+
+
 def test_usb_buttons_with_no_speaker(make_sensor, receiver, tmp_path, hold):
     os.mkfifo(keypad := tmp_path / "keypad")
     os.mkfifo(pendant := tmp_path / "pendant")

@@ -2,6 +2,7 @@
 
 import getpass
 import json
+import shutil
 import subprocess
 import threading
 import time
@@ -14,6 +15,7 @@ import paho.mqtt.client as paho
 from support.waiting import free_port, listening, wait_until
 
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+MOSQUITTO = shutil.which("mosquitto") or shutil.which("/usr/sbin/mosquitto")
 
 
 class Server(AbstractContextManager):
@@ -41,7 +43,7 @@ class Server(AbstractContextManager):
 
 
 class Mosquitto(Server):
-    def __init__(self, folder, settings="allow_anonymous true", program="/usr/sbin/mosquitto"):
+    def __init__(self, folder, settings="allow_anonymous true", program=MOSQUITTO):
         self.port = free_port()
         self.url = f"mqtt://127.0.0.1:{self.port}"
         file = folder / f"mosquitto-{self.port}.conf"

@@ -229,8 +229,9 @@ class Machine:
             self._teller.notice("home", "No longer away", "Activity is expected.", Urgency.QUIET)
         if self._active_at is None:
             self._active_at = now
-        quiet, limit = now - self._active_at, self._config.no_activity_hours * 3600
-        if limit and memory.away_until is None and quiet >= limit * (memory.quiet_notices + 1):
+        hours = self._config.no_activity_hours
+        quiet, limit = now - self._active_at, max(hours * 3600, 1)
+        if hours and memory.away_until is None and quiet >= limit * (memory.quiet_notices + 1):
             memory.quiet_notices = int(quiet // limit)
             text = f"Nobody has been seen or heard for {wording.duration(quiet)}. Please check."
             self._teller.notice("no_activity", "No activity", text, Urgency.NORMAL)

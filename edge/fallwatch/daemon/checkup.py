@@ -76,7 +76,7 @@ def _checks(config: Config) -> Iterator[tuple[str, Check]]:
     for source in jobs.devices(config):
         yield source.name, partial(_device, source, running)
     if config.speaker.enabled:
-        yield "speaker", partial(_speaker, config)
+        yield "speaker", partial(_speaker, config, running)
     for name in ("help", "fine"):
         if (button := getattr(config.buttons, name)) and not running:
             yield f"{name} button", partial(_button, button)
@@ -128,8 +128,14 @@ def _device(source: jobs.Source, running: Overview | None) -> Finding:
     return Verdict.WARN if condition is Condition.DARK else Verdict.FAIL, CAUSES[condition]
 
 
-def _speaker(config: Config) -> Finding:
-    child.call(partial(speaker.play, config, Speech(Phrase.DRILL)), DEVICE_SECONDS)
+def _speaker(config: Config, running: Overview | None) -> Finding:
+    if running:  # it must know that the sound is its own
+        try:
+            ask_daemon(config, "speaker/test", dict, b"{}")
+        except InputError:
+            return Verdict.FAIL, "the sensor did not play a test: it cannot, or an incident is open"
+    else:
+        child.call(partial(speaker.play, config, Speech(Phrase.DRILL)), DEVICE_SECONDS)
     return Verdict.OK, "played a test; check that it was loud enough"
 
 

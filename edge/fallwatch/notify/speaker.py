@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 
 
 def play(config: Config, speech: Speech | None) -> Iterator[float]:
-    """A job that yields the sound's length as it starts. None checks, without a sound."""
+    """A job that yields the seconds left, at the start and the end. None plays silence."""
     from fallwatch.notify import voice
 
     yield from voice.say(config, speech)

@@ -60,7 +60,7 @@ def say(config: Config, speech: Speech | None) -> Iterator[float]:
 
 
 def play(sound: Samples, device_name: str = "") -> Iterator[float]:
-    """Yields the length in seconds once the device is open, and then plays."""
+    """Yields the length in seconds once the device is open, plays, and yields 0."""
     with portaudio() as (pyaudio, system):
         device = find_device(system, device_name, "Output")
         rate, channels = int(device["defaultSampleRate"]), min(device["maxOutputChannels"], 2)
@@ -71,6 +71,7 @@ def play(sound: Samples, device_name: str = "") -> Iterator[float]:
         yield len(sound) / SAMPLE_RATE
         stream.write(samples.repeat(channels).tobytes())
         stream.stop_stream()
+        yield 0.0  # on a busy board this is later than the length said
 
 
 def _recording(folder: str, phrase: Phrase) -> Samples | None:
