@@ -5,7 +5,8 @@ from pathlib import Path
 
 from fallwatch_export.corpus.labels import Clip, read_labels
 
-FALL_LABELS = Path(os.environ.get("FALLWATCH_DATA") or "../shared/data") / "falls" / "labels.csv"
+DATA = Path(os.environ.get("FALLWATCH_DATA") or "../shared/data")
+FALL_LABELS = DATA / "falls" / "labels.csv"
 ROOMS = ("le2i-coffee", "le2i-home", "le2i-lecture")
 
 

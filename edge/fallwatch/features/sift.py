@@ -34,13 +34,16 @@ def sift(grey: Grey, spec: SiftSpec) -> Patches:
     return Patches(np.concatenate(points), np.concatenate(rows))
 
 
-def sift_chunks(grey: Grey, spec: SiftSpec) -> Iterator[Patches]:
-    """The patches, a few thousand at a time. Rows are RootSIFT: square roots of shares."""
+def sift_chunks(grey: Grey, spec: SiftSpec, margin: int = 0) -> Iterator[Patches]:
+    """The patches, a few thousand at a time. Rows are RootSIFT: square roots of shares.
+
+    On a grid, `margin` pixels on every side only give context: points are counted from inside it.
+    """
     if spec.sampling == "detector":
         yield from _detected(grey)
     else:
         for cell in spec.cells:
-            yield from _grid(grey, cell, spec.step)
+            yield from _grid(grey, cell, spec.step, margin)
 
 
 def _detected(grey: Grey) -> Iterator[Patches]:
@@ -51,16 +54,19 @@ def _detected(grey: Grey) -> Iterator[Patches]:
         yield Patches(points.astype(np.int32), _rooted(np.asarray(rows, np.float32), 1))
 
 
-def _grid(grey: Grey, cell: int, step: int) -> Iterator[Patches]:
+def _grid(grey: Grey, cell: int, step: int, margin: int) -> Iterator[Patches]:
     """Upright patches share their cells' histograms, so each is pooled once for the picture."""
     reach = (CELLS - 1) * cell
-    before, after = reach // 2, reach - reach // 2
+    before, after = (max(half - margin, 0) for half in (reach // 2, reach - reach // 2))
     padded = cv2.copyMakeBorder(grey, before, after, before, after, cv2.BORDER_REPLICATE)
     tent = (cell - np.abs(np.arange(1 - cell, cell, dtype=np.float32))) / cell**2
     pooled = cv2.sepFilter2D(_oriented(padded, cell), -1, tent, tent)
     windows = sliding_window_view(pooled, (reach + 1, reach + 1), axis=(0, 1))
-    ys, xs = (np.arange((side - 1) % step // 2, side, step, np.int32) for side in grey.shape)
-    patches = windows[ys[0] :: step, xs[0] :: step, :, ::cell, ::cell].transpose(0, 1, 3, 4, 2)
+    inner = (side - 2 * margin for side in grey.shape)
+    ys, xs = (np.arange((side - 1) % step // 2, side, step, np.int32) for side in inner)
+    top, left = (first + margin + before - reach // 2 for first in (ys[0], xs[0]))
+    patches = windows[top::step, left::step, :, ::cell, ::cell][: len(ys), : len(xs)]
+    patches = patches.transpose(0, 1, 3, 4, 2)
     lines = max(CHUNK_PATCHES // len(xs), 1)
     for first in range(0, len(ys), lines):
         rows = np.array(patches[first : first + lines], order="C").reshape(-1, SIFT_WIDTH)
