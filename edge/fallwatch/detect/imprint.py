@@ -1,9 +1,9 @@
 """The pixels that a body covers where it lies, and what they showed before."""
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from fallwatch.features.filters import blur, laplacian
 from fallwatch.features.scene import Scene
 from fallwatch.features.tracks import Track
 
@@ -46,4 +46,4 @@ class Imprint:
 
 
 def _detail(picture: NDArray[np.float32]) -> NDArray[np.float32]:
-    return np.asarray(cv2.blur(abs(cv2.Laplacian(picture, cv2.CV_32F)), (9, 9)), np.float32)
+    return blur(abs(laplacian(picture)), 9)

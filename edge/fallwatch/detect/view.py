@@ -2,11 +2,11 @@
 
 from typing import Any
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from fallwatch.capture.signals import FRAME_RATE, Picture
+from fallwatch.features.filters import blur, shrink
 
 OUTLINE_SIZE = (40, 30)
 OUTLINE_SHAPE = (2, *OUTLINE_SIZE[::-1])
@@ -52,9 +52,9 @@ class View:
 
 def _outline(picture: Picture) -> NDArray[np.float32]:
     """Where the edges are, whichever side is brighter, so that infrared looks like daylight."""
-    small = cv2.resize(picture, OUTLINE_SIZE, interpolation=cv2.INTER_AREA).astype(np.float32)
+    small = shrink(picture, *OUTLINE_SIZE)
     edges = np.sqrt(np.abs(np.gradient(np.log(small + 8))))
-    edges -= cv2.blur(edges.reshape(-1, OUTLINE_SIZE[0]), (9, 9)).reshape(edges.shape)
+    edges -= blur(edges.reshape(-1, OUTLINE_SIZE[0]), 9).reshape(edges.shape)
     return _unit(edges)
 
 

@@ -88,7 +88,9 @@ class Watching:
     def step(self, tick: Tick) -> list[Event]:
         index = self._index = tick.index
         if tick.picture is None:
-            return []
+            # The fall itself may have taken the lamp or the camera with it.
+            just_lost = self._tracker is not None and index - self._tracker.looked_at == GAP_TICKS
+            return self.finish() if just_lost else []
         tracker = self._tracker_for(tick.picture)
         last_look = tracker.looked_at
         glimpses = tracker.push(index, tick.picture)

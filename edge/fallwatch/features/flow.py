@@ -1,6 +1,5 @@
 """Dense optical flow over the whole picture."""
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -16,6 +15,8 @@ class Flow:
     """Pixels moved a tick at each grid point: (rows, columns, [right, down]). Call once a tick."""
 
     def __init__(self) -> None:
+        import cv2  # 20 MiB, which a model without flow does not need
+
         self._estimator = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
         self._previous: Picture | None = None
         self._field: Field | None = None

@@ -1,10 +1,10 @@
 """Whether the camera shows enough of the room to trust."""
 
-import cv2
 import numpy as np
 
 from fallwatch.capture.signals import FRAME_RATE, Picture
 from fallwatch.detect.events import Condition
+from fallwatch.features.filters import inner_laplacian, shrink
 
 ABSENT_TICKS = 2 * FRAME_RATE
 # A network camera repeats a still room exactly between key frames, seldom for longer than this.
@@ -45,13 +45,13 @@ class PictureHealth:
 
 
 def _judge_view(picture: Picture) -> Condition:
-    shrink = 1 / THUMBNAIL_STEP
-    small = cv2.resize(picture, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
+    height, width = picture.shape
+    small = shrink(picture, width // THUMBNAIL_STEP, height // THUMBNAIL_STEP)
     median = np.sort(small, axis=None)[small.size // 2]
     if median < DARKEST_MEDIAN:
         return Condition.DARK
     # The second difference ignores the smooth glow that comes through a cloth or a finger.
-    detail = cv2.norm(cv2.Laplacian(small, cv2.CV_16S)[1:-1, 1:-1], cv2.NORM_L1) / small.size
+    detail = abs(inner_laplacian(small)).sum() / small.size
     if detail >= LEAST_DETAIL:
         return Condition.OK
     return Condition.DARK if median < DIM_MEDIAN else Condition.COVERED
