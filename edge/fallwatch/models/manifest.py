@@ -6,6 +6,7 @@ import msgspec
 
 from fallwatch.detect.audiovisual import AudiovisualSpec
 from fallwatch.detect.hearing import HearingSpec
+from fallwatch.detect.repeats_spec import RepeatsSpec
 from fallwatch.detect.watching import WatchingSpec
 from fallwatch.errors import InputError
 from fallwatch.models.locating_spec import LocatingSpec
@@ -26,6 +27,7 @@ TASK_OF_PART: dict[str, Task] = {
     "hearing": "detect",
     "audiovisual": "detect",
     "watching": "detect",
+    "repeats": "detect",
     "tagging": "tag",
     "locating": "locate",
 }
@@ -44,6 +46,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     hearing: HearingSpec | None = None
     audiovisual: AudiovisualSpec | None = None
     watching: WatchingSpec | None = None
+    repeats: RepeatsSpec | None = None
     tagging: TaggingSpec | None = None
     locating: LocatingSpec | None = None
 

@@ -26,6 +26,11 @@ class Tables:
         self._origin = origin
         self._prefix = prefix
 
+    @property
+    def files(self) -> Files:
+        """Unchecked, and by their full names: what `save_bundle` takes."""
+        return dict(self._files)
+
     def under(self, prefix: str) -> "Tables":
         return Tables(self._files, self._origin, f"{self._prefix}{prefix}.")
 

@@ -10,7 +10,7 @@ from fallwatch.errors import InputError
 from fallwatch.features.excerpt import CEPSTRA, FRAMES_PER_SECOND, excerpts_of
 from fallwatch.features.low_level import LOW_LEVEL_WIDTH, low_level
 from fallwatch.features.modulation import MODULATION_WIDTH, modulation
-from fallwatch.features.motion_patches import MOTION_WIDTH, MotionPatches
+from fallwatch.features.motion_patches import MOTION_WIDTH, PICTURES_PER_SECOND, MotionPatches
 from fallwatch.features.pooling import STATISTICS, pooled
 from fallwatch.features.sift import SIFT_WIDTH, sift
 from fallwatch.models.kernels import Rows
@@ -61,7 +61,7 @@ def _heard(path: Path, wanted: list[Features]) -> Iterator[Piece]:
 
 def _seen(path: Path, wanted: list[Features]) -> Iterator[Piece]:
     readers = {features: _reader(features) for features in wanted}
-    for item in read_media(path, ["video"]):
+    for item in read_media(path, ["video"], frame_rate=PICTURES_PER_SECOND):
         if isinstance(item, Frame):
             yield {features: read(item.picture) for features, read in readers.items()}
 

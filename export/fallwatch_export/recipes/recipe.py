@@ -8,6 +8,7 @@ from typing import Annotated
 import msgspec
 
 from fallwatch.detect.events import FALL
+from fallwatch.detect.repeats_spec import RepeatsSpec
 from fallwatch.errors import InputError
 from fallwatch.models.manifest import TASK_OF_PART, Task
 from fallwatch_export.corpus.label_formats import normal_name
@@ -31,6 +32,7 @@ class Recipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     hearing: HearingRecipe | None = None
     audiovisual: AudiovisualRecipe | None = None
     watching: WatchingRecipe | None = None
+    repeats: RepeatsSpec | None = None
     tagging: TaggingRecipe | None = None
     locating: LocatingRecipe | None = None
 
@@ -69,6 +71,6 @@ def load_recipe(name_or_file: str | Path) -> Recipe:
         recipe = msgspec.convert(tomllib.loads(read_text(path, LARGEST_FILE)), Recipe)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: {error}") from None
-    if not recipe.parts:
+    if not recipe.parts.keys() - {"repeats"}:
         raise InputError(f"{path}: nothing to train; add a table such as [hearing] or [watching]")
     return msgspec.structs.replace(recipe, fall_labels=tuple(map(normal_name, recipe.fall_labels)))

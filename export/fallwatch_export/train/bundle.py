@@ -42,6 +42,7 @@ TRAINERS: dict[str, Trainer] = {
     "hearing": Trainer("fallwatch_export.train.hearing:train_hearing", ("sound",)),
     "audiovisual": Trainer("fallwatch_export.train.audiovisual:train_audiovisual", SENSES),
     "watching": Trainer("fallwatch_export.train.watching:train_watching", ("video",)),
+    "repeats": Trainer("fallwatch_export.train.repeats:train_repeats", ("sound",)),
     "tagging": Trainer("fallwatch_export.train.tagging:train_tagging", SENSES),
 }
 
