@@ -6,6 +6,7 @@ import re
 import shutil
 import sqlite3
 import subprocess
+import sys
 
 import msgspec
 import numpy as np
@@ -87,6 +88,22 @@ def test_the_default_config_connects_nowhere_and_writes_no_media(
     own = {"fallwatch.sqlite", "fallwatch.sqlite-journal", "identity.partial", "alive.json"}
     assert written == {str(tmp_path / "state" / name) for name in own}
     assert {report["kind"] for report in stored_reports(tmp_path / "state")} == {"fall"}
+
+
+def test_analysis_and_the_alarm_load_only_the_libraries_that_they_use(tmp_path):
+    """Each of these would take 10 to 40 of the daemon's 150 MiB."""
+
+    def loaded(code):
+        command = [sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"]
+        return set(subprocess.run(command, capture_output=True, check=True).stdout.split())
+
+    heavy = {b"cv2", b"av", b"scipy", b"apprise"}
+    assert not loaded("import fallwatch.daemon.loop") & {*heavy, b"numpy"}
+    analysis = loaded(
+        "from fallwatch.config import Config; from fallwatch.daemon import jobs, observed;"
+        f" jobs.load_detector(None, Config(state_dir={str(tmp_path)!r}))"
+    )
+    assert b"numpy" in analysis and not analysis & heavy
 
 
 def stored_reports(folder):

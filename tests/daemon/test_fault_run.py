@@ -1,5 +1,6 @@
 """Many incidents, while everything that can go wrong does."""
 
+import itertools
 import random
 import threading
 import time
@@ -37,12 +38,15 @@ def test_no_alarm_is_lost(make_sensor, make_broker, hold, card, receiver, tmp_pa
     heard, moody = hold(Subscriber(broker, name="kept")), hold(Receiver())
     hooks = [{"url": each.url} for each in (hold(Receiver(lambda _: None)), moody, receiver)]
     sensor = make_sensor(mqtt={"url": broker.url}, webhooks=hooks, prefix=card.prefix).start()
-    restarting = threading.Lock()
+    restarting, kills = threading.Lock(), itertools.count()
 
     def crash():
         with restarting:
             sensor.kill()
             sensor.start(wait=False)
+        # Some kills come during a start, but on a slow machine not all of them.
+        if next(kills) % 4:
+            wait_until(lambda: status().get("watching"), 120)
 
     def mood(status):
         return lambda: setattr(moody, "answer", lambda _: status)

@@ -168,7 +168,7 @@ class _Source:
                     end = float((stamp + (packet.duration or 0)) * packet.time_base)
                     reached = max(reached, end)
                     origin = float(stamp * packet.time_base) if origin is None else origin
-                index = packet.stream.index
+                index = packet.stream_index
                 if index not in by_index:
                     continue
                 if index not in tracks:
