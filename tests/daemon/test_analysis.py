@@ -8,7 +8,7 @@ import pytest
 from fallwatch.capture.signals import Block, Frame
 from fallwatch.daemon import wire
 from fallwatch.daemon.analysis import Analysis
-from fallwatch.daemon.feed import Feed
+from fallwatch.daemon.feed import Feed, hush
 from fallwatch.daemon.outage import Outage
 from fallwatch.detect.events import Status
 
@@ -85,8 +85,8 @@ def test_one_stall_costs_no_picture_and_the_frame_rate_returns_with_the_headroom
 
 
 def test_sound_is_withheld_only_while_the_sensor_speaks(feed):
-    feed.hush(1001.05, 1001.6)
-    feed.hush(1001.55, 1002.05)
+    hush(feed.sending.hush, 1001.05, 1009)
+    hush(feed.sending.hush, 1001.55, 1002.05)
     board, _, _ = run(feed, 0.01, 3)
     assert [time for time in board.times(Block) if 0.85 < time < 2.25] == [0.9, 2.1, 2.2]
     assert 1.5 in board.times(Frame)

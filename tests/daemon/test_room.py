@@ -1,5 +1,6 @@
 """The microphone, the speaker and the buttons of a running daemon."""
 
+import itertools
 import os
 import subprocess
 
@@ -45,14 +46,13 @@ def test_it_asks_aloud_and_does_not_hear_itself(make_sensor, pulse, needs_progra
     options = ["--raw", "--format=float32le", "--rate=16000", "--channels=1", "--latency-msec=50"]
     with pulse.client("parec", *options, stdout=subprocess.PIPE) as room:
         sensor.detect("fall")
-        blocks = (np.frombuffer(room.stdout.read(6400), np.float32) for _ in range(400))
-        next(block for block in blocks if abs(block).max() > 0.1)
-        played = np.array([next(blocks) for _ in range(20)])
+        blocks = (np.frombuffer(room.stdout.read(6400), np.float32) for _ in range(1200))
+        # Only the loud ones, since a busy machine plays with gaps.
+        played = list(itertools.islice((each for each in blocks if abs(each).max() > 0.1), 18))
         room.terminate()
     hertz = 10 * abs(np.fft.rfft(played)).argmax(axis=1)
-    assert (np.diff(hertz[:6]) > 0).all()
-    assert (abs(played[9:]).max(axis=1) > 0.1).sum() >= 6
-    assert (hertz[12] == 2000) == (voice == "recording")
+    assert len(played) == 18 and 400 < hertz[1] < hertz[6] < 1200
+    assert (abs(np.median(hertz[11:]) - 2000) < 50) == (voice == "recording")
     assert not sensor.lines("loud") and sensor.status()["hearing"] == "ok"
 
 

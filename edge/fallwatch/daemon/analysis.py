@@ -2,7 +2,6 @@
 
 import math
 import time
-from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Protocol
@@ -23,6 +22,7 @@ WAKE_SECONDS = 0.2
 STARTING_SECONDS = 5
 # How long after a hush the detector needs to see sound again.
 HUSH_AFTERMATH_SECONDS = 3
+KEPT_HUSHES = 4
 
 
 class Detects(Protocol):
@@ -44,7 +44,7 @@ class Analysis:
         self._origin: float | None = None  # the monotonic time of stream time 0
         self._started = clock()
         self._throttle = Throttle()
-        self._hushes = deque([(-math.inf, -math.inf)], maxlen=4)
+        self._hushes = [(-math.inf, -math.inf)]
         self._lagged_at = self._told_at = -math.inf
         self._status = Status()
 
@@ -58,7 +58,9 @@ class Analysis:
         """Works through whatever is waiting."""
         waiting = [*wire.datagrams(self._ends.sound), *wire.datagrams(self._ends.video)]
         for datagram in wire.datagrams(self._ends.hush):
-            self._hushes.append(HUSH.unpack(datagram))
+            start, end = HUSH.unpack(datagram)
+            earlier = [(began, min(until, end)) for began, until in self._hushes[-KEPT_HUSHES:]]
+            self._hushes = [*earlier, (start, end)]
         fed = False
         for datagram in sorted(waiting, key=wire.time_of):
             if item := self._admit(datagram):

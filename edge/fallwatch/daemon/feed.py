@@ -1,6 +1,7 @@
 """The sockets through which capture reaches analysis, without passing the alarm's process."""
 
 import contextlib
+import os
 import socket
 import struct
 from dataclasses import dataclass
@@ -19,6 +20,12 @@ class Ends:
     hush: int
 
 
+def hush(descriptor: int, start: float, end: float) -> None:
+    """The sensor's own sound is in the room between these monotonic times, and not after."""
+    with contextlib.suppress(OSError):
+        os.write(descriptor, HUSH.pack(start, end))
+
+
 class Feed:
     """Datagrams, so that either side can be killed at any instant and leave nothing half sent."""
 
@@ -31,11 +38,6 @@ class Feed:
             receiver.setblocking(False)
         self.sending = Ends(*(sender.fileno() for sender, _ in self._pairs))
         self.receiving = Ends(*(receiver.fileno() for _, receiver in self._pairs))
-
-    def hush(self, start: float, end: float) -> None:
-        """The sensor itself is making a sound between these monotonic times."""
-        with contextlib.suppress(OSError):
-            self._pairs[2][0].send(HUSH.pack(start, end))
 
     def close(self) -> None:
         for sender, receiver in self._pairs:

@@ -18,6 +18,7 @@ from fallwatch.config import Config
 from fallwatch.config_file import ConfigFile
 from fallwatch.daemon import jobs
 from fallwatch.daemon.announcer import Announcer
+from fallwatch.daemon.feed import hush
 from fallwatch.daemon.restart import restart
 from fallwatch.daemon.sensing import Sensing
 from fallwatch.daemon.state_dir import Identity, claim, identity_in
@@ -93,7 +94,8 @@ class Daemon:
         self._forker = Forker(jobs.COMMON_MODULES)
         self._sensing = Sensing(config, sources, load_detector, post, self._forker.launch)
         self._sensing.poll(now, paused=False)
-        self._speaker = Speaker(config, self._sensing.feed.hush, self._forker.launch)
+        hushes = self._sensing.feed.sending.hush
+        self._speaker = Speaker(config, self._forker.launch, partial(hush, hushes), hushes)
         self._station = station = Station(config, identity, now, post, self._speaker.say)
         self._heartbeat = HeartbeatSender(config.heartbeat)
         self._systemd = Systemd()

@@ -13,30 +13,36 @@ from fallwatch.config import Config
 LONGEST_SECONDS = 45
 # For the output's buffer and the room's echo.
 ECHO_SECONDS = 0.7
+# A busy board plays with gaps. The real end of the sound cuts this allowance short.
+LONGEST_STRETCH = 3
 # A speaker that has failed is tried with silence this often, to notice when it is back.
 RECHECK_SECONDS = 300
 # And one that works, so that it is not a fall that shows it to be unplugged.
 CHECK_SECONDS = 6 * 3600
 
+Hush = Callable[[float, float], None]  # given when a sound starts and ends, in monotonic time
+
 log = logging.getLogger(__name__)
 
 
-def play(config: Config, speech: Speech | None) -> Iterator[float]:
-    """A job that yields the seconds left, at the start and the end. None plays silence."""
+def play(config: Config, speech: Speech | None, hush: Hush | None = None) -> Iterator[None]:
+    """A job. With no `speech` it plays silence. `hush` is told before there is any sound."""
     from fallwatch.notify import voice
 
-    yield from voice.say(config, speech)
+    for seconds_left in voice.say(config, speech):
+        if hush and speech:
+            now = time.monotonic()
+            hush(now, now + LONGEST_STRETCH * seconds_left + ECHO_SECONDS)
+        yield None
 
 
 class Speaker:
-    """`on_sound(start, end)`, in monotonic time, is called from another thread."""
+    """`hush` is called in the child, which is given `descriptor` for it."""
 
-    def __init__(
-        self, config: Config, on_sound: Callable[[float, float], None], launch: child.Launch
-    ) -> None:
+    def __init__(self, config: Config, launch: child.Launch, hush: Hush, descriptor: int) -> None:
         self.fault: str | None = None
         self._config = config
-        self._on_sound, self._launch = on_sound, launch
+        self._launch, self._hush, self._descriptor = launch, hush, descriptor
         self.playing: child.Child | None = None
         self._started: float | None = None
         self._audible = False
@@ -51,10 +57,9 @@ class Speaker:
             return
         self.close()
         self._started, self._audible = now, speech is not None
-        job = functools.partial(play, self._config, speech)
-        hear = functools.partial(self._hear, speech is not None)
+        job = functools.partial(play, self._config, speech, self._hush)
         try:
-            self.playing = child.Child(job, hear, launch=self._launch)
+            self.playing = child.Child(job, self._hear, [self._descriptor], launch=self._launch)
         except OSError as error:
             self._fail(f"cannot start a process: {error.strerror}")
 
@@ -71,13 +76,11 @@ class Speaker:
             self.playing.kill()
             self.playing = None
 
-    def _hear(self, audible: bool, message: Any) -> None:
+    def _hear(self, message: Any) -> None:
         if isinstance(message, child.Failure):
             self._fail(message.cause)
-            return
-        self.fault = None
-        if audible:
-            self._on_sound(time.monotonic(), time.monotonic() + message + ECHO_SECONDS)
+        else:
+            self.fault = None
 
     def _fail(self, cause: str) -> None:
         if cause != self.fault:

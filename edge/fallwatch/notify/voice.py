@@ -71,7 +71,7 @@ def play(sound: Samples, device_name: str = "") -> Iterator[float]:
         yield len(sound) / SAMPLE_RATE
         stream.write(samples.repeat(channels).tobytes())
         stream.stop_stream()
-        yield 0.0  # on a busy board this is later than the length said
+        yield 0.0
 
 
 def _recording(folder: str, phrase: Phrase) -> Samples | None:
