@@ -47,10 +47,16 @@ def in_batches(
             some = batches[first : first + BATCHES_AT_ONCE]
             # One batch is done before a process could start.
             sharing = joblib.Parallel(None if len(batches) > 1 else 1, return_as="generator")
-            results = sharing(joblib.delayed(on_one_thread)(work, batch) for batch in some)
+            results = sharing(joblib.delayed(_alone)(work, batch) for batch in some)
             for batch, result in zip(some, results, strict=True):
                 bar.update(len(batch))
                 yield result
+
+
+def _alone(work: Callable[[Sequence[Item]], Result], batch: Sequence[Item]) -> Result:
+    """scikit-learn would split its own work by the size of the cluster, with other results."""
+    with joblib.parallel_config("sequential"):
+        return on_one_thread(work, batch)
 
 
 def on_one_thread(work: Callable[..., Result], *arguments: Any) -> Result:

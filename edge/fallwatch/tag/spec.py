@@ -43,7 +43,7 @@ class Modulation(_Kind, frozen=True):
 
 class Sift(_Kind, frozen=True):
     sense: ClassVar[Sense] = "video"
-    patches: SiftSpec = SiftSpec(cells=(2, 4), step=8)
+    patches: SiftSpec = SiftSpec(cells=(2, 4), step=12)
 
 
 class Motion(_Kind, frozen=True):
@@ -79,6 +79,7 @@ class Supervector(_Kind, frozen=True):
     mixtures: Annotated[int, Meta(ge=1, le=4096)] = 64
     relevance: Annotated[float, Meta(ge=0, le=1e4)] = 0.0
     unit_length: bool = False
+    equal_gaussians: bool = False  # each one's shift is scaled to the same length
 
 
 class Moments(_Kind, frozen=True):

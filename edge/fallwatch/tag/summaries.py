@@ -111,7 +111,7 @@ def _exp_digamma(values: Vector) -> Vector:
 class _AdaptedMeans:
     def __init__(self, spec: Supervector, tables: Tables, width: int) -> None:
         self._supervectors = Supervectors(tables, width)
-        self._unit_length = spec.unit_length
+        self._spec = spec
         self._width = width
         self.size = self._supervectors.size
 
@@ -123,7 +123,11 @@ class _AdaptedMeans:
 
     def vector(self, totals: Totals) -> Vector:
         vector = self._supervectors.of_statistics(totals.astype(np.float32))
-        return vector / max(float(np.linalg.norm(vector)), TINY) if self._unit_length else vector
+        if self._spec.equal_gaussians:
+            shifts, counts = vector.reshape(-1, self._width), totals[:, :1]
+            # A Gaussian that drew less than a descriptor fades out.
+            shifts *= counts / (counts + 1) / (np.linalg.norm(shifts, axis=1, keepdims=True) + TINY)
+        return vector / (np.linalg.norm(vector) + TINY) if self._spec.unit_length else vector
 
 
 class RowMoments:

@@ -9,7 +9,7 @@ from fallwatch.models.bundle import Bundle
 from fallwatch.models.kernels import Rows
 from fallwatch.tag.classifiers import scorer
 from fallwatch.tag.describe import Piece, describe
-from fallwatch.tag.summaries import Summariser, Vector
+from fallwatch.tag.summaries import Summariser, Totals, Vector
 
 
 class Tagger:
@@ -40,11 +40,22 @@ class Tagger:
 
     def opinions(self, pieces: Iterable[Piece]) -> Rows:
         """The log odds that each classifier gives each label: (voices, labels)."""
-        totals = [summariser.empty() for summariser in self._summarisers]
+        totals = self.empty()
         for piece in pieces:
-            for index, system in enumerate(self.spec.systems):
-                if system.features in piece:
-                    self._summarisers[index].add(totals[index], piece[system.features])
+            self.add(totals, piece)
+        return self.opinions_of(totals)
+
+    def empty(self) -> list[Totals]:
+        return [summariser.empty() for summariser in self._summarisers]
+
+    def add(self, totals: list[Totals], piece: Piece) -> None:
+        for system, summariser, own in zip(
+            self.spec.systems, self._summarisers, totals, strict=True
+        ):
+            if system.features in piece:
+                summariser.add(own, piece[system.features])
+
+    def opinions_of(self, totals: list[Totals]) -> Rows:
         vectors = (each.vector(t) for each, t in zip(self._summarisers, totals, strict=True))
         pairs = zip(vectors, self._scorers, strict=True)
         return np.array([score(vector) for vector, scorers in pairs for score in scorers])

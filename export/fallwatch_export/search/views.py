@@ -15,9 +15,10 @@ Vector = NDArray[np.float32]
 
 # Raise this when the plain vectors change, so that an index does not mix the old with the new.
 PLAIN_VERSION = 1
-PLAIN_SIZE = 192
+PLAIN_SIZE = 256
+LEVEL_REMOVED = 0.8  # what all features share, such as how busy a clip is, would swamp the rest
 # The squared distance that scores 0.5: about that between two unrelated clips.
-HALF_SCORE_DISTANCE = {"sound": 1.0, "video": 1.0}
+HALF_SCORE_DISTANCE = {"sound": 0.15, "video": 0.003}
 
 
 class View(Protocol):
@@ -101,7 +102,10 @@ class PlainView:
         for piece in describe(path, kinds):
             for kind, rows in piece.items():
                 moments[kind].add(totals[kind], rows)
-        vector = np.concatenate([moments[kind].vector(totals[kind]) for kind in kinds])
+        blocks = [
+            block for kind in kinds for block in np.split(moments[kind].vector(totals[kind]), 3)
+        ]
+        vector = np.concatenate([block - LEVEL_REMOVED * block.mean() for block in blocks])
         return vector @ _axes(len(vector))
 
     def likeness(self, vectors: np.ndarray, example: Vector) -> np.ndarray:
