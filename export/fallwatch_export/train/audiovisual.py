@@ -1,6 +1,6 @@
 """Trains the audiovisual part: single-stream, multi-stream or coupled HMMs."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +15,6 @@ from fallwatch.models.tandem import Layer, TandemSpec
 from fallwatch.senses import Sense
 from fallwatch_export.convert.fixed_point import convert_hmms
 from fallwatch_export.corpus.labels import Clip
-from fallwatch_export.corpus.splits import group_of
 from fallwatch_export.corpus.two_streams import Take, take_of
 from fallwatch_export.recipes.audiovisual import AudiovisualRecipe
 from fallwatch_export.train.coupled import couple
@@ -41,21 +40,16 @@ def train_audiovisual(
 ) -> tuple[AudiovisualSpec, Files]:
     """Every label that has times gets an HMM. The rest is background."""
     takes = takes_of(recipe, clips)
-
-    def trials(folds: Iterable[set[Clip]]) -> Iterator[Trial]:
-        for held_out in folds:
-            rest = [take for take in takes if take.clip not in held_out]
-            # A fold that holds all there is of a sense leaves nothing to learn it from.
-            if all(_examples_with(sense, rest) for sense in recipe.senses):
-                _, reductions, spec, files = fit(recipe, rest, seed)
-                yield Trial(
-                    spec, files, [t.reduced(reductions) for t in takes if t.clip in held_out]
-                )
-
-    at_home = list(trials(_folds_of_clips(takes, recipe.tuning_folds)))
-    away = list(trials(_folds_of_groups(takes, recipe.tuning_folds))) if recipe.senses[1:] else []
+    trials = []
+    for held_out in _tuning_folds(takes, recipe.tuning_folds):
+        rest = [take for take in takes if take.clip not in held_out]
+        # A fold that holds all there is of a sense leaves nothing to learn it from.
+        if all(_examples_with(sense, rest) for sense in recipe.senses):
+            _, reductions, spec, files = fit(recipe, rest, seed)
+            unseen = [take.reduced(reductions) for take in takes if take.clip in held_out]
+            trials.append(Trial(spec, files, unseen))
     *_, spec, files = fit(recipe, takes, seed)
-    return tuned(spec, at_home, away or at_home, recipe.total_weight, recipe.false_cost), files
+    return tuned(spec, trials, recipe.total_weight, recipe.false_cost), files
 
 
 def takes_of(recipe: AudiovisualRecipe, clips: Sequence[Clip]) -> list[Take]:
@@ -137,18 +131,11 @@ def _timed(takes: Sequence[Take]) -> list[Take]:
     ]
 
 
-def _can_weigh(take: Take) -> bool:
-    return _events_in(take.clip) > 0 and all(map(take.has, take.streams))
+def _tuning_folds(takes: Sequence[Take], most: int) -> list[set[Clip]]:
+    """Deals out the clips, first those that have events and every sense, so each fold gets some.
 
-
-def _folds_of_clips(takes: Sequence[Take], most: int) -> list[set[Clip]]:
-    """For thresholds. Those of a model that lacks one of a few rooms would be far too low."""
-    order = sorted(takes, key=lambda take: not _can_weigh(take))
+    Not the groups: with a few rooms, a model that lacks one is far worse than the final model,
+    and gives it the wrong weights and too low a threshold.
+    """
+    order = sorted(takes, key=lambda t: not (_events_in(t.clip) and all(map(t.has, t.streams))))
     return [{take.clip for take in order[fold::most]} for fold in range(min(most, len(order)))]
-
-
-def _folds_of_groups(takes: Sequence[Take], most: int) -> list[set[Clip]]:
-    """For weights. Sound is worth far less in a new room than in one that was trained in."""
-    groups = sorted({group_of(take.clip) for take in takes if _can_weigh(take)})
-    dealt = (groups[fold::most] for fold in range(min(most, len(groups))))
-    return [{take.clip for take in takes if group_of(take.clip) in some} for some in dealt]

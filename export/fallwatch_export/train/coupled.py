@@ -21,7 +21,7 @@ def product_of(sound: Hmm, video: Hmm) -> Hmm:
     states = len(sound.transitions)
     heard, seen = np.divmod(np.arange(states * states), states)
     kept = np.flatnonzero(abs(heard - seen) <= ASYNCHRONY)
-    transitions = np.kron(sound.transitions, video.transitions)[np.ix_(kept, kept)]
+    transitions = np.kron(sound.transitions, video.transitions)[np.ix_(kept, kept)].astype(float)
     transitions /= transitions.sum(1, keepdims=True)
     transitions[-1] *= 1 - (sound.exit + video.exit) / 2
     return Hmm(

@@ -35,15 +35,11 @@ class Trial:
 
 
 def tuned(
-    spec: AudiovisualSpec,
-    for_thresholds: Sequence[Trial],
-    for_weights: Sequence[Trial],
-    total: float,
-    false_cost: float,
+    spec: AudiovisualSpec, trials: Sequence[Trial], total: float, false_cost: float
 ) -> AudiovisualSpec:
     """The weights add up to `total`. A sense that is alone has it all, and its own threshold."""
 
-    def judged(trials: Sequence[Trial], weights: dict[str, float]) -> tuple[float, float]:
+    def judged(weights: dict[str, float]) -> tuple[float, float]:
         return best_threshold(_outcomes(trials, weights, total), false_cost)
 
     def shared(share: float) -> dict[str, float]:
@@ -51,13 +47,13 @@ def tuned(
 
     thresholds: dict[Sensed, float] = {}
     for sense in spec.senses:
-        f, thresholds[sense] = judged(for_thresholds, {sense: total})
+        f, thresholds[sense] = judged({sense: total})
         log.info("%s alone: F %.3f on held-out training clips", sense, f)
     weights = {}
     if len(spec.senses) > 1:
-        share = coarse_to_fine(lambda share: judged(for_weights, shared(share))[0])
+        share = coarse_to_fine(lambda share: judged(shared(share))[0])
         weights = shared(share)
-        f, thresholds["both"] = judged(for_thresholds, weights)
+        f, thresholds["both"] = judged(weights)
         log.info("sound gets %.2f of the weight: F %.3f on held-out training clips", share, f)
     return replace(_weighted(spec, weights, total), thresholds=thresholds)
 
