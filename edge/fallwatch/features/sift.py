@@ -63,13 +63,15 @@ def _grid(grey: Grey, cell: int, step: int, margin: int) -> Iterator[Patches]:
     pooled = cv2.sepFilter2D(_oriented(padded, cell), -1, tent, tent)
     windows = sliding_window_view(pooled, (reach + 1, reach + 1), axis=(0, 1))
     inner = (side - 2 * margin for side in grey.shape)
-    ys, xs = (np.arange((side - 1) % step // 2, side, step, np.int32) for side in inner)
+    ys, xs = (np.arange((side - 1) % step // 2, side, step, dtype="i") for side in inner)
     top, left = (first + margin + before - reach // 2 for first in (ys[0], xs[0]))
     patches = windows[top::step, left::step, :, ::cell, ::cell][: len(ys), : len(xs)]
     patches = patches.transpose(0, 1, 3, 4, 2)
     lines = max(CHUNK_PATCHES // len(xs), 1)
     for first in range(0, len(ys), lines):
-        rows = np.array(patches[first : first + lines], order="C").reshape(-1, SIFT_WIDTH)
+        rows = np.array(patches[first : first + lines], np.float32, order="C").reshape(
+            -1, SIFT_WIDTH
+        )
         points = np.stack(np.meshgrid(xs, ys[first : first + lines]), 2).reshape(-1, 2)
         yield Patches(points, _rooted(rows, FAINT_GRADIENT * CELLS**2))
 

@@ -72,8 +72,8 @@ class BoxSearch:
         if max(height, width) > lib.FW_MAX_MAP_SIDE:
             raise ValueError(f"a map of {width} x {height} is too large to search")
         size = float(np.abs(values).sum(dtype=np.float64))
-        shares = values / size if 0 < size < np.inf else np.zeros(values.shape)
-        self.cells = (shares * WHOLE_MAP).astype(np.int32, order="C")
+        shares = values / size if 0 < size < np.inf else np.zeros_like(values)
+        self.cells: NDArray[np.int32] = (shares * WHOLE_MAP).astype(np.int32, order="C")
         heights = np.arange(height + 1)
         self.narrowest = np.maximum(heights * shape.narrowest, 1).astype(np.int32)
         self.widest = np.minimum(np.ceil(heights * shape.widest), width).astype(np.int32)

@@ -23,7 +23,7 @@ class Described(NamedTuple):
     words: NDArray[Any]  # how each row is assigned
 
     def where(self, chosen: NDArray[np.bool_]) -> "Described":
-        return Described(*(each[chosen] for each in self))
+        return Described(self.points[chosen], self.rows[chosen], self.words[chosen])
 
 
 class Vocabulary(ABC):

@@ -36,7 +36,7 @@ class Sample(NamedTuple):
         return Sample(np.ascontiguousarray(self.grey[:, ::-1]), objects)
 
     def varied(self, zoom: tuple[float, float], random: np.random.Generator) -> "Sample":
-        sample = self.zoomed(np.exp(random.uniform(*np.log(sorted(zoom)))))
+        sample = self.zoomed(_log_uniform(zoom, 1, random)[0])
         return sample.mirrored() if random.integers(2) else sample
 
     def backgrounds(
@@ -56,7 +56,7 @@ class Sample(NamedTuple):
         height, width = self.grey.shape
         near = np.add(box, np.array([-box.width, -box.height, box.width, box.height]) / 2)
         room = Box(*near.clip(0, (width, height) * 2))
-        for share in np.exp(random.uniform(*np.log(NEAR_MISS_SIZES), NEAR_MISS_TRIES)):
+        for share in _log_uniform(NEAR_MISS_SIZES, NEAR_MISS_TRIES, random):
             miss = _somewhere(share * np.array([box.width, box.height]), room, random)
             fits = miss.width <= room.width and miss.height <= room.height
             if fits and all(miss.overlap(b) < NEAR_MISS_OVERLAP for _, b in self.objects):
@@ -71,6 +71,10 @@ def jittered(box: Box, window: WindowSpec, random: np.random.Generator) -> Box:
     centre = box.centre + step * random.uniform(-0.5, 0.5, 2)
     half = size / 2 * SCALE_STEP ** random.uniform(-0.5, 0.5)
     return Box(*(centre - half), *(centre + half))
+
+
+def _log_uniform(ends: tuple[float, float], count: int, random: np.random.Generator) -> np.ndarray:
+    return np.exp(random.uniform(np.log(min(ends)), np.log(max(ends)), count))
 
 
 def _somewhere(size: np.ndarray, within: Box, random: np.random.Generator) -> Box:
