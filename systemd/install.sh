@@ -32,7 +32,7 @@ install_packages() {
   # shellcheck disable=SC2016
   if ! states=$(dpkg-query -Wf '${db:Status-Status}\n' "${packages[@]}" 2>/dev/null) ||
     grep -qvx installed <<<"$states"; then
-    echo "Installing system packages..."
+    echo "Installing system packages, which takes some minutes..."
     apt-get -qq update
     apt-get -qq -o DPkg::Lock::Timeout=300 install --no-install-recommends "${packages[@]}" >/dev/null
   fi
@@ -40,7 +40,7 @@ install_packages() {
 
 # Beside the running release, so that a failure or a power cut here costs nothing.
 build_release() {
-  echo "Building fallwatch..."
+  echo "Building fallwatch, which takes some minutes..."
   local numpy
   numpy=$(/usr/bin/python3 -c 'from importlib.metadata import version; print(version("numpy"))')
   mkdir "$scratch/source"

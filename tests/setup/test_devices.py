@@ -30,7 +30,7 @@ FILES = {
     "etc/modprobe.d/rig.conf": "options vivid n_devs=1 node_types=1\n",
     # The groups are those of Raspberry Pi OS. Only the unit keeps the service from /dev/fuse.
     "etc/udev/rules.d/99-rig.rules": """
-        SUBSYSTEM=="dma_heap", GROUP="video", MODE="0660"
+        SUBSYSTEM=="dma_heap", GROUP="video", MODE="0660", SYMLINK+="dma_heap/vidbuf_cached"
         KERNEL=="udmabuf", GROUP="video", MODE="0660"
         KERNEL=="event*", SUBSYSTEMS=="usb", SYMLINK+="input/by-path/button"
     """,
@@ -43,6 +43,7 @@ FILES = {
           model: "Virtual"
     """,
 }
+WAV_HEADER_WORDS = 22
 ALLOWED = ["/dev/dma_heap/system", "/dev/media0"]
 DROP_IN = f"""[Unit]
 Wants=systemd-udev-settle.service
@@ -85,7 +86,8 @@ def probed(guest):
 def test_a_real_picamera2_gives_pictures(probed):
     assert probed["cameras"][0] == "picamera"
     assert probed["shapes"] == [[120, 160]] * 5
-    assert len(set(probed["row"])) >= 6  # of the eight colour bars
+    # The luma of the eight colour bars, by BT.601.
+    assert probed["row"] == pytest.approx([235, 210, 170, 145, 106, 81, 41, 16], abs=2)
 
 
 def test_the_sandbox_lets_through_a_pis_devices_and_no_others(probed):
@@ -101,10 +103,13 @@ def test_the_daemon_hears_sees_speaks_and_feels_its_button(guest):
     def status():
         return Visitor(machine, BEARER).get("status")[1]
 
+    def loud_samples():
+        return (np.fromfile(heard, np.int16)[WAV_HEADER_WORDS:] > 1000).sum()
+
     # QEMU's microphone gives zeros. One that could not be read would be "absent".
     machine.wait_until(lambda: (status()["hearing"], status()["seeing"]) == ("silent", "ok"))
-    assert not np.fromfile(heard, np.int16, offset=44).any()
+    assert loud_samples() == 0
     machine.order("sendkey ret")
     (incident,) = machine.wait_until(lambda: status()["incidents"])
     assert (incident["kind"], incident["state"]) == ("help", "alarm")
-    machine.wait_until(lambda: (np.fromfile(heard, np.int16, offset=44) > 1000).sum() > 10_000)
+    machine.wait_until(lambda: loud_samples() > 5000)

@@ -52,7 +52,7 @@ def offer_code(boot: Path, config: Config) -> None:
     access = Access(Path(config.state_dir))
     for request in _matching(boot, RESET):
         access.reset()
-        request.unlink()
+        _remove_for_good(request)
     if (code := access.code()) is None:
         (boot / CODE_NOTE).unlink(missing_ok=True)
     else:
@@ -92,7 +92,17 @@ def _erase(path: Path) -> None:
         file.write(bytes(erased.stat().st_size))
         file.flush()
         os.fsync(file.fileno())
-    erased.unlink()
+    _remove_for_good(erased)
+
+
+def _remove_for_good(path: Path) -> None:
+    """Or it would be back after a power cut, and be obeyed again."""
+    path.unlink()
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)
 
 
 def _write_note(path: Path, text: str) -> None:

@@ -4,13 +4,15 @@ from types import SimpleNamespace
 
 from prometheus_client.parser import text_string_to_metric_families
 
-from fallwatch.config import Config
+from fallwatch.config import Config, Web
 from fallwatch.web import tries
 from fallwatch.web.access import Access
 from fallwatch.web.app import make_app
+from fallwatch.web.server import WebServer
 from fallwatch.web.static_routes import FILES
 from support.sensor import TOKEN
 from support.visitor import BEARER, PASSWORD, Visitor, code_of
+from support.waiting import free_port
 
 METRICS_TOKEN = "a-token-that-only-reads"
 OPEN = {
@@ -107,6 +109,16 @@ def test_claiming_signing_in_and_resetting(make_sensor):
     assert "code" in sensor.run("access", "--reset").stdout
     assert installer.get("status")[0] == 401
     assert installer.claim().get("status")[0] == 200
+
+
+def test_the_code_is_said_in_the_room_and_not_sent(tmp_path):
+    said, web = [], Web(host="127.0.0.1", port=free_port())
+    sensor = SimpleNamespace(config=Config(state_dir=str(tmp_path), web=web), announce=said.append)
+    WebServer(web, make_app(sensor, [])).poll(0)
+    visitor = Visitor(web)
+    assert visitor.post("access/say-code") == (200, {})
+    assert visitor.post("access/claim", {"code": said[0].detail, "password": PASSWORD})[0] == 200
+    assert Visitor(web).post("access/say-code")[0] == 409 and len(said) == 1
 
 
 def test_guesses_are_limited_and_do_not_sign_the_installer_out(make_sensor):

@@ -20,6 +20,13 @@ from support.waiting import listening, wait_until
 
 ROOM = "<b>Mum's</b> room"
 CONTACT = "<img src=x> Ann"
+# Presses a button, and gives the id of what a second tap would hit as soon as the screen changes.
+SECOND_TAP = """(button) => new Promise((done) => {
+  const { x, y, width, height } = button.getBoundingClientRect();
+  const hit = () => done(document.elementFromPoint(x + width / 2, y + height / 2).id);
+  new MutationObserver(hit).observe(document.querySelector("#incident"), { childList: true });
+  button.click();
+})"""
 
 
 @pytest.fixture
@@ -185,17 +192,8 @@ def test_daily_use(phone, look, make_sensor, receiver, tmp_path):
         expect(phone.get_by_role("button", name=name)).to_be_in_viewport(ratio=1)
     look("23-suspected", whole=False)
     button = phone.get_by_role("button", name="Acknowledge")
-    box = button.bounding_box()
-    button.tap()
-    phone.wait_for_function(
-        "() => !document.querySelector('#incident').innerText.includes('dealing')"
-    )
-    # A second tap lands where Resolve has moved to.
-    under_finger = phone.evaluate(
-        "([x, y]) => document.elementFromPoint(x, y).closest('button')",
-        [box["x"] + box["width"] / 2, box["y"] + box["height"] / 2],
-    )
-    assert under_finger is None
+    expect(phone.locator(".unsteady")).to_have_count(0)
+    assert button.evaluate(SECOND_TAP) == "incident"  # and not Resolve, which has moved there
     press(phone, "I am fine")
     phone.get_by_role("link", name="History").tap()
     press(phone, "This was not a fall")

@@ -10,7 +10,7 @@ from fallwatch.capture.camera import cameras, read_camera
 
 
 def adapt_picamera2():
-    """libcamera's virtual camera has no raw modes and no Pi's memory, and Debian has no pykms."""
+    """libcamera's virtual camera has no raw modes and needs its own buffers; pykms is absent."""
     from unittest.mock import MagicMock
 
     sys.modules["pykms"] = MagicMock()

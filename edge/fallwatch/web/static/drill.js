@@ -39,8 +39,9 @@ export async function drillStep() {
     content: [
       p("An alarm is only as good as the phone that rings."),
       list(
-        "Android: in ntfy’s settings, switch on “Keep alerting for highest priority”.",
-        "iPhone: allow ntfy in each Focus. It may not ring while the phone is on silent.",
+        ["Let ntfy ring at night.",
+          aside("Android: in its settings, switch on “Keep alerting for highest priority”."),
+          aside("iPhone: allow it in each Focus. It may not ring while the phone is on silent.")],
         "Lock the phone and set it as it is at night.",
         "Start the drill. When the phone rings, tap Acknowledge in the notification."),
       phones.length && card(null, phones),

@@ -48,7 +48,7 @@ function incidentView({ id, sensor, kind, state, text }) {
     drill && state === "alarm" && p(h("strong", {}, "Acknowledge it on the locked phone, not here.")),
     following((status) => status.targets.filter((target) => target.fault), (failing) =>
       failing?.map(({ name, fault }) => h("p.note.bad", {}, `Cannot send to ${name}: ${fault}.`))),
-    state !== "acknowledged" && large("acknowledge", "Acknowledge", drill ? "This tests no phone" : "I am dealing with it"),
+    state !== "acknowledged" && large("acknowledge", "Acknowledge", drill ? "Without testing a phone" : "I am dealing with it"),
     large("resolve", "Resolve", drill ? "End the test" : "They are safe now"),
     !drill && [
       large("cancel", "I am fine", "I am the one in the room"),

@@ -43,8 +43,8 @@ async function poll() {
   } catch (error) {
     if (error.status === 401) return location.reload();
   }
-  // It is starting again. Only an incident is news.
-  if (known.saving && !status?.incidents.length) return;
+  // A screen that is saving expects the restart. Only an incident is news there.
+  if (known.saving && /setup|more/.test(location.hash) && !status?.incidents.length) return;
   const back = status && !lost.hidden;
   lost.hidden = Boolean(status);
   if (status) document.title = `${status.sensor} – fallwatch`;

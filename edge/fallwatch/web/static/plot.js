@@ -2,7 +2,7 @@
 
 import { aside } from "./dom.js";
 
-const [WIDTH, BAND, TITLE, AXIS] = [320, 54, 24, 22];
+const [WIDTH, BAND, TITLE, AXIS] = [320, 50, 28, 24];
 const [FIRST_SECOND, LAST_SECOND] = [-20, 5];
 const LONGEST_GAP_SECONDS = 1;
 
