@@ -1,22 +1,31 @@
 """What the measurements of hearing share: the data, its folds, and running a model on sound."""
 
+import dataclasses
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
+import onnx
+from msgspec.structs import replace
 
 from fallwatch.detect.clock import TICK_SAMPLES, Tick
-from fallwatch.detect.events import Event
-from fallwatch.detect.hearing import Hearing, HearingSpec
+from fallwatch.detect.events import FALL, POSSIBLE_FALL, Event
+from fallwatch.detect.hearing import Hearing, HearingSpec, grid_of
+from fallwatch.models.bundle import Bundle, load_bundle
 from fallwatch.models.tables import Files, Tables
+from fallwatch.models.tandem import Layer
+from fallwatch_export.convert.streaming_net import Convolution
 from fallwatch_export.corpus.labels import Clip, deal_by_file, read_labels
+from fallwatch_export.corpus.sound_examples import examples_of
 from fallwatch_export.corpus.sounds import Recording
 from fallwatch_export.evaluate.metrics import Tally, aed_tally
+from fallwatch_export.train.tandem import net_file
 
 DATA = Path(os.environ.get("FALLWATCH_DATA", "../shared/data"))
 SOUND_SETS = ("fall-sounds", "household", "esc50", "office-events")
 FOLDS = 4
+THRESHOLDS = (0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.98)
 
 
 def folds_of(sets: Sequence[str]) -> dict[Clip, int]:
@@ -28,6 +37,21 @@ def folds_of(sets: Sequence[str]) -> dict[Clip, int]:
         groups = sorted({clip.group for clip in clips})
         folds |= {clip: groups.index(clip.group) % FOLDS for clip in clips}
     return dict(sorted(folds.items(), key=lambda item: item[0].path))
+
+
+def fold_bundles(folder: Path) -> dict[int, Bundle]:
+    """Those that sound_falls.py left in `folder`."""
+    return {int(path.name[-1]) - 1: load_bundle(path) for path in sorted(folder.glob("fold?"))}
+
+
+def at_threshold(events: Sequence[Event], threshold: float | None) -> list[Event]:
+    """As if `spotting.fall` were `threshold`; None leaves it as it was."""
+    return [
+        dataclasses.replace(event, label=FALL if event.score >= threshold else POSSIBLE_FALL)
+        if threshold is not None and event.label in (FALL, POSSIBLE_FALL)
+        else event
+        for event in events
+    ]
 
 
 def set_of(clip: Clip) -> str:
@@ -52,6 +76,29 @@ def tallies(spec: HearingSpec, files: Files, scenes: Sequence[Recording]) -> dic
         for label in totals:
             totals[label] += aed_tally(spans, events, [label])
     return totals
+
+
+def in_int8(
+    spec: HearingSpec, files: Files, training: Sequence[Recording]
+) -> Iterator[tuple[str, HearingSpec, Files]]:
+    """The same model with its float net read back and exported in each int8 format."""
+    graph = onnx.load_from_string(files["tandem.net.onnx"]).graph
+    arrays = {each.name: onnx.numpy_helper.to_array(each) for each in graph.initializer}
+    products = [node.input[1:] for node in graph.node if node.op_type == "Gemm"]
+    layers = [*spec.tandem.layers, Layer(len(spec.tandem.classes))]
+    grid, convolutions = grid_of(spec.sound, spec.columns), []
+    for index, (layer, (weights, bias)) in enumerate(zip(layers, products, strict=True)):
+        residual = any(f"sum{index}" in node.output for node in graph.node)
+        hidden = index < len(spec.tandem.layers)
+        convolutions.append(
+            Convolution(layer, grid, arrays[weights].T, arrays[bias], hidden, residual)
+        )
+        grid = grid.after(layer)
+    samples = [example.rows for example in examples_of(training, spec.sound, spec.columns)]
+    for form in ("onnx-int8", "tflite-int8"):
+        name, content = net_file(convolutions, form, samples, spec.sound.rows_per_tick)
+        changed = replace(spec, tandem=replace(spec.tandem, net=name))
+        yield form, changed, files | {f"tandem.{name}": content}
 
 
 def aed_acc(counts: Sequence[Tally]) -> float:

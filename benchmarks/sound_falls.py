@@ -11,17 +11,20 @@ from pathlib import Path
 import click
 import numpy as np
 
+from fallwatch.capture.files import read_media
 from fallwatch.capture.signals import SAMPLE_RATE, Block
 from fallwatch.detect.detector import detect_events
-from fallwatch.detect.events import FALL, POSSIBLE_FALL
+from fallwatch.detect.events import FALL, Event
 from fallwatch.models.bundle import Bundle, load_bundle, save_bundle
 from fallwatch_export.corpus import sounds
 from fallwatch_export.corpus.acoustics import room_tone
 from fallwatch_export.corpus.labels import Clip, Span
+from fallwatch_export.evaluate.intervals import rate_interval, share_interval
 from fallwatch_export.evaluate.metrics import count_falls
 from fallwatch_export.recipes.recipe import Recipe, load_recipe
 from fallwatch_export.train.bundle import train_bundle
-from sound_data import FOLDS, SOUND_SETS, folds_of, set_of
+from le2i import le2i_with_sound
+from sound_data import FOLDS, SOUND_SETS, THRESHOLDS, at_threshold, folds_of, set_of
 
 # ESC-50's human and domestic classes, and those of the rest that may be heard inside a home.
 INDOOR = """breathing brushing_teeth can_opening cat clapping clock_alarm clock_tick coughing
@@ -31,6 +34,10 @@ vacuum_cleaner washing_machine water_drops""".split()  # noqa: SIM905
 TONE_LEVEL = 3e-4
 PAUSE_SECONDS = 0.5
 FADE_SAMPLES = 160
+LE2I_SUMMARY = (
+    "  Le2i: {found} of {falls} falls ({told} with possible_fall);"
+    " {flagged} of {daily} daily clips flagged"
+)
 
 
 def fold_bundle(folder: Path, recipe: Recipe, fold: int, folds: dict[Clip, int]) -> Bundle:
@@ -68,43 +75,60 @@ def measure(bundle: Bundle, clips: list[Clip], labelling: sounds.Labelling) -> C
     clips = interleaved(list(recordings))
     starts = np.cumsum([0, *(recordings[clip].seconds + PAUSE_SECONDS for clip in clips)]).tolist()
     events = list(detect_events(bundle, spliced(clips), ["sound"]))
-    impacts = {
-        Span(start, start + recordings[clip].seconds, FALL): start + recordings[clip].marks[0].start
+    impacts = [
+        Span(start + mark.start, start + mark.end, FALL)
         for start, clip in zip(starts, clips, strict=False)
-        if clip.spans[0].label == FALL
-    }
-    falls = count_falls(list(impacts), events)
-    counts: Counter = Counter(falls=len(impacts), found=len(falls.found))
-    counts["delay"] = sum(event.emitted - impacts[span] for span, event in falls.found)
+        for mark in recordings[clip].marks
+        if mark.label == FALL
+    ]
 
-    def clip_at(time: float) -> Clip:
-        return clips[min(bisect.bisect(starts, time), len(clips)) - 1]
+    def clip_of(event: Event) -> Clip:
+        return clips[min(bisect.bisect(starts, (event.start + event.end) / 2), len(clips)) - 1]
 
+    counts: Counter = Counter(falls=len(impacts))
+    for threshold in (None, *THRESHOLDS):
+        falls = count_falls(impacts, at_threshold(events, threshold))
+        counts["found", threshold] = len(falls.found)
+        counts.update(("false", threshold, set_of(clip_of(event))) for event in falls.false)
+    falls = count_falls(impacts, events)
+    counts["delay"] = sum(event.emitted - span.start for span, event in falls.found)
+    for event in falls.false:
+        clip = clip_of(event)
+        print(f"  false fall, score {event.score:.2f}: {clip.spans[0].label} {clip.path.name}")
     for clip in clips:
         counts["hours", set_of(clip)] += recordings[clip].seconds / 3600
-        counts["clips", bundle_class(clip, labelling)] += 1
-    for event in falls.false:
-        clip = clip_at((event.start + event.end) / 2)
-        counts["false", set_of(clip)] += 1
-        print(f"  false fall, score {event.score:.2f}: {clip.spans[0].label} {clip.path.name}")
-    for label, clip in {(e.label, clip_at((e.start + e.end) / 2)) for e in events}:
+        counts["clips", labelling.class_of(clip.spans[0].label)] += 1
+    for label, clip in {(event.label, clip_of(event)) for event in events}:
         counts["emitted", label] += 1
-        counts["right", label] += bundle_class(clip, labelling) == label.removeprefix("possible_")
+        counts["right", label] += labelling.class_of(clip.spans[0].label) == label
     return counts
 
 
-def bundle_class(clip: Clip, labelling: sounds.Labelling) -> str:
-    return labelling.class_of(clip.spans[0].label)
+def measure_le2i(bundle: Bundle) -> Counter:
+    """No bundle has heard these rooms."""
+    counts: Counter = Counter()
+    for clip in le2i_with_sound():
+        events = list(detect_events(bundle, read_media(clip.path, ["sound"])))
+        falls = count_falls(clip.spans, events)
+        if falls.found or falls.missed:
+            told = count_falls(clip.spans, at_threshold(events, 0))
+            counts.update(falls=1, found=len(falls.found), told=len(told.found))
+        else:
+            counts.update(daily=1, flagged=bool(falls.false))
+    return counts
 
 
-def summary(counts: Counter) -> str:
-    false, hours = (counts[key, "household"] + counts[key, "esc50"] for key in ("false", "hours"))
+def summary(counts: Counter, threshold: float | None = None) -> str:
+    found, sets = counts["found", threshold], ("household", "esc50")
+    false = sum(counts["false", threshold, name] for name in sets)
+    hours = sum(counts["hours", name] for name in sets)
+    shares, rates = share_interval(found, counts["falls"]), rate_interval(false, hours)
     return (
-        f"{counts['found']} of {counts['falls']} falls ({counts['found'] / counts['falls']:.1%}),"
-        f" {counts['delay'] / max(counts['found'], 1):.2f} s after the impact began;"
-        f" {false} false in {hours:.2f} h of household and indoor esc50 ({false / hours:.2f}/h),"
-        f" {counts['false', 'fall-sounds']} in fall-sounds,"
-        f" {counts['false', 'office-events']} in office-events"
+        f"{found} of {counts['falls']} falls, {found / counts['falls']:.1%}"
+        f" ({shares[0]:.1%} to {shares[1]:.1%}); {false} false in {hours:.2f} h of household and"
+        f" indoor esc50, {false / hours:.2f}/h ({rates[0]:.1f} to {rates[1]:.1f});"
+        f" {counts['false', threshold, 'fall-sounds']} in fall-sounds,"
+        f" {counts['false', threshold, 'office-events']} in office-events"
     )
 
 
@@ -120,13 +144,18 @@ def main(folder: Path, name: str, chosen: tuple[int, ...]) -> None:
             for clip in folds
             if folds[clip] == fold and (set_of(clip) != "esc50" or clip.spans[0].label in INDOOR)
         ]
-        counts = measure(fold_bundle(folder, recipe, fold, folds), left_out, recipe.hearing.labels)
-        print(f"fold {fold + 1}: {summary(counts)}", flush=True)
+        bundle = fold_bundle(folder, recipe, fold, folds)
+        counts = measure(bundle, left_out, recipe.hearing.labels)
+        print(f"fold {fold + 1}: {summary(counts)}")
+        print(LE2I_SUMMARY.format_map(measure_le2i(bundle)), flush=True)
         total.update(counts)
     print(f"all: {summary(total)}")
-    for label in [POSSIBLE_FALL, *(set(recipe.hearing.labels.classes) - {FALL})]:
+    print(f"told {total['delay'] / total['found', None]:.2f} s after the impact began, on average")
+    for threshold in THRESHOLDS:
+        print(f"at {threshold}: {summary(total, threshold)}")
+    for label in sorted(set(recipe.hearing.labels.classes) - {FALL}):
         right, emitted, clips = (total[key, label] for key in ("right", "emitted", "clips"))
-        print(f"{label}: emitted in {emitted} clips, rightly in {right}; {clips} are so labelled")
+        print(f"{label}: found in {right} of {clips} clips, and wrongly in {emitted - right}")
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ from fallwatch_export.evaluate.metrics import Tally
 from fallwatch_export.recipes.hearing import HearingRecipe
 from fallwatch_export.recipes.recipe import load_recipe
 from fallwatch_export.train.hearing import train_on_recordings
-from sound_data import FOLDS, aed_acc, folds_of, set_of, tallies
+from sound_data import FOLDS, aed_acc, folds_of, in_int8, set_of, tallies
 
 TEST_SEED = 1000
 Trained = tuple[HearingSpec, Files]
@@ -92,11 +92,19 @@ def table(snr: float, hours: float, hmm_only: bool, folds: int) -> None:
             if spec.rescoring:
                 results[f"{system}+S"].append(tallies(spec, files, scenes))
                 print(f"{system}+S may replace: {', '.join(spec.rescoring.substitutable)}")
+            if spec.tandem:
+                ranging = list(mix_scenes(train, seminar(snr, 0.07), 0))
+                for form, *model in in_int8(replace(spec, rescoring=None), files, ranging):
+                    results[f"Tandem, {form}"].append(tallies(*model, scenes))
+        print(
+            {name: round(aed_acc(list(r[-1].values())), 1) for name, r in results.items()},
+            flush=True,
+        )
     labels = list(results["HMM"][0])
-    print(f"{'':9}", *(f"{label[:6]:>6}" for label in labels), " AED-ACC (each fold)")
+    print(f"{'':19}", *(f"{label[:6]:>6}" for label in labels), " AED-ACC (each fold)")
     for system, counts in results.items():
         classes = (f"{aed_acc([fold[label] for fold in counts]):6.1f}" for label in labels)
-        print(f"{system:9}", *classes, spread([aed_acc(list(fold.values())) for fold in counts]))
+        print(f"{system:19}", *classes, spread([aed_acc(list(fold.values())) for fold in counts]))
 
 
 def classify(trained: Trained, scenes: Sequence[Recording]) -> dict[str, Counter]:

@@ -39,7 +39,7 @@ class HearingSpec(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fiel
     rescoring: RescoringSpec | None = None
     spotting: Spotting | None = None
     reporting: Reporting = Reporting()
-    # By label, the slope and intercept that turn `strength` into log odds of being right.
+    # By label, the slope and intercept that turn a piece's strength into log odds of being right.
     calibration: dict[str, tuple[Coefficient, Coefficient]] = {}
     substituted_score: Score = 0.5
 
@@ -85,14 +85,15 @@ class HearingSpec(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fiel
 
     def segmenter(self, tables: Tables) -> Segmenter:
         longest = round(self.reporting.longest_seconds * self.rows_per_second)
-        return Segmenter(self.hmm, self.rescoring, longest, tables)
+        classes = self.tandem.classes if self.tandem else ()
+        return Segmenter(self.hmm, self.rescoring, classes, longest, tables)
 
     def event_of(self, piece: Piece, heard_until: float, now: float) -> Event | None:
         """None if the piece is not to be told."""
         start = max(piece.start / self.rows_per_second - self.lag_seconds, 0)
         end = min(piece.end / self.rows_per_second - self.lag_seconds, heard_until)
         slope, intercept = self.calibration.get(piece.label, (0, 0))
-        score = logistic(slope * strength(piece) + intercept)
+        score = logistic(slope * piece.strength + intercept)
         if piece.label != piece.first_label:
             score = self.substituted_score
         if piece.label == FALL:
@@ -106,10 +107,6 @@ class HearingSpec(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fiel
         ):
             return Event(start, end, piece.label, score, now, ("sound",))
         return None
-
-
-def strength(piece: Piece) -> float:
-    return math.asinh(piece.ratio)
 
 
 def grid_of(sound: SoundSettings, columns: tuple[int, ...]) -> Grid:
@@ -178,14 +175,14 @@ class Hearing:
         return self._analyse(rows if self._columns is None else rows.take(self._columns, axis=1))
 
     def _analyse(self, rows: Rows) -> list[Event]:
-        events = []
+        events, log_posteriors = [], None
         if self._net:
             log_posteriors = self._net.push(rows)
             rows = self._tandem.push(rows, log_posteriors)
             if self._spotter:
                 odds = log_odds(log_posteriors.item(self._fall))
                 events = self._spotter.push(odds, self._now)
-        return events + self._events(self._segmenter.push(rows))
+        return events + self._events(self._segmenter.push(rows, log_posteriors))
 
     def _events(self, pieces: list[Piece]) -> list[Event]:
         told = (self._spec.event_of(piece, self._heard_until, self._now) for piece in pieces)

@@ -1,5 +1,7 @@
 """Decodes sound into segments of bounded length, and gives them a second opinion (thesis 2.4)."""
 
+import math
+from collections.abc import Sequence
 from typing import Annotated, NamedTuple
 
 import msgspec
@@ -7,6 +9,7 @@ import numpy as np
 from msgspec import Meta
 
 from fallwatch.detect.events import BACKGROUND
+from fallwatch.detect.spotting import log_odds
 from fallwatch.features.sound_bands import Rows
 from fallwatch.models.decoder import Segment
 from fallwatch.models.hmm import HmmDecoder, HmmSpec
@@ -25,25 +28,33 @@ class RescoringSpec(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Piece(NamedTuple):
-    """A segment, or part of a long one. `ratio` is the first pass's, in nats."""
+    """A segment, or part of a long one. `strength` grows with the first pass's certainty."""
 
     start: int
     end: int
     label: str
     first_label: str
-    ratio: float
+    strength: float
     is_first: bool
     is_whole: bool
 
 
 class Segmenter:
-    """No piece is longer than `longest` rows, so none waits on a sound that does not end."""
+    """No piece is longer than `longest` rows, so none waits on a sound that does not end.
+
+    `classes` are those of the tandem net, if there is one.
+    """
 
     def __init__(
-        self, hmm: HmmSpec, rescoring: RescoringSpec | None, longest: int, tables: Tables
+        self,
+        hmm: HmmSpec,
+        rescoring: RescoringSpec | None,
+        classes: Sequence[str],
+        longest: int,
+        tables: Tables,
     ) -> None:
         self._decoder = HmmDecoder(hmm, tables.under("hmm"))
-        self._longest = longest
+        self._classes, self._longest = classes, longest
         self._substitutable = rescoring.substitutable if rescoring else ()
         self._window = rescoring.window if rescoring else longest
         if rescoring:
@@ -51,8 +62,11 @@ class Segmenter:
             self._svm = Svm(rescoring.labels, tables.under("svm"), self._supervectors.size)
         self._told = 0
         self._untold = np.empty((0, hmm.widths[STREAM]), np.float32)
+        self._untold_posteriors: list[list[float]] = []
 
-    def push(self, rows: Rows) -> list[Piece]:
+    def push(self, rows: Rows, log_posteriors: Rows | None = None) -> list[Piece]:
+        if log_posteriors is not None:
+            self._untold_posteriors += log_posteriors.tolist()
         if self._substitutable:
             self._untold = np.concatenate((self._untold, rows))
         pieces = self._closed(self._decoder.push({STREAM: rows}))
@@ -76,12 +90,20 @@ class Segmenter:
         while segment.end - self._told > (0 if closed else limit):
             start, end = self._told, min(self._told + limit, segment.end)
             rows, self._untold = self._untold[: end - start], self._untold[end - start :]
+            strength = self._strength(segment, end - start)
+            del self._untold_posteriors[: end - start]
             self._told, label = end, segment.label
             if label in self._substitutable:
                 label = self._svm.classify(self._supervectors.of(rows))
             if label != BACKGROUND or not quiet:
-                ratio = segment.score * (end - start) / (segment.end - segment.start)
                 is_first = quiet or start == segment.start
                 is_whole = quiet or (is_first and closed and end == segment.end)
-                pieces.append(Piece(start, end, label, segment.label, ratio, is_first, is_whole))
+                pieces.append(Piece(start, end, label, segment.label, strength, is_first, is_whole))
         return pieces
+
+    def _strength(self, segment: Segment, rows: int) -> float:
+        """The net's peak weighs a label against all others; the HMM's ratio, only background."""
+        if segment.label in self._classes:
+            column = self._classes.index(segment.label)
+            return log_odds(max(row[column] for row in self._untold_posteriors[:rows]))
+        return math.asinh(segment.score * rows / (segment.end - segment.start))

@@ -31,6 +31,7 @@ class Example:
     marks: tuple[Mark, ...]
     spans: list[Span]
     placed: tuple[tuple[float, float, Recording], ...]
+    log_posteriors: Rows | None = None  # the tandem net's, once it has made the rows
 
     @property
     def seconds(self) -> float:

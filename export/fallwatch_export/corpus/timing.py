@@ -13,6 +13,8 @@ THUD_BELOW_HZ = 400
 # An impact takes in any thud within this many dB and seconds of its loudest one.
 IMPACT_DB, IMPACT_REACH = 15, 0.5
 IMPACT_SHORTEST = 0.5
+# A clip is cut around its event, so a thud at its edge counts for only this much.
+EDGE_WEIGHT = 0.02
 ACTIVE_DB = 30
 PAUSE_SECONDS = 0.7
 
@@ -23,7 +25,8 @@ def impact_time(samples: NDArray[np.floating]) -> tuple[float, float]:
     bins = THUD_BELOW_HZ * _STEP // SAMPLE_RATE
     spectrum = np.fft.rfft(steps * np.hanning(_STEP).astype(np.float32))[:, 1:bins]
     power = (np.abs(spectrum) ** 2).sum(axis=1)
-    peak = int(np.convolve(power, np.ones(3))[1:-1].argmax())
+    middling = np.maximum(np.hanning(len(power)) ** 2, EDGE_WEIGHT)
+    peak = int((np.convolve(power, np.ones(3))[1:-1] * middling).argmax())
     near = np.abs(np.arange(len(power)) - peak) <= IMPACT_REACH / STEP_SECONDS
     thuds = np.flatnonzero(near & (power >= power[near].max() * 10 ** (-IMPACT_DB / 10)))
     start, end = float(thuds[0] * STEP_SECONDS), float((thuds[-1] + 1) * STEP_SECONDS)

@@ -23,7 +23,7 @@ WEIGHT_DECAY = 0.1
 # ticks of other sound that count as one chance of a false alarm.
 PEAK_TICKS, MARGIN_TICKS, BLOCK_TICKS = 7, 6, 15
 FALSE_ALARM_COST = 2.0
-PEAK_WEIGHT = 2.0
+PEAK_WEIGHT = 4.0
 
 
 class _Block(nn.Module):

@@ -11,7 +11,6 @@ from fallwatch.detect.events import BACKGROUND, FALL
 from fallwatch.detect.hearing import HearingSpec, grid_of
 from fallwatch.detect.sound_segments import STREAM
 from fallwatch.errors import InputError
-from fallwatch.features.sound_bands import Rows
 from fallwatch.models.tables import Files, Tables, nest
 from fallwatch.models.tandem import TandemSpec
 from fallwatch_export.convert.fixed_point import convert_hmms
@@ -80,7 +79,7 @@ def train_on_recordings(
             spec = tuning.with_substitutions(spec, Tables(files), data.held)
     spec = tuning.with_calibration(spec, Tables(files), data.held)
     if recipe.spotting:
-        spotting = tuning.fit_spotting(recipe.spotting, spec, data.held, data.held_posteriors)
+        spotting = tuning.fit_spotting(recipe.spotting, spec, data.held)
         spec = changed(spec, spotting=spotting)
     return changed(spec, reporting=recipe.reporting), files
 
@@ -103,7 +102,6 @@ class _Data:
         self.examples = self._mix(0, {})
         scenes = changed(self._scenes, hours=recipe.held_out_hours) if self._scenes else None
         self.held = examples_of(sounds_of(held, scenes, [seed, 1]), recipe.sound)
-        self.held_posteriors: list[Rows] = []
 
     def _mix(self, number: int, emphasis: Mapping[Recording, float]) -> list[Example]:
         sounds = sounds_of(self._kept, self._scenes, [self._seed, 0, number], emphasis)
@@ -129,10 +127,10 @@ class _Data:
         spec = TandemSpec("", recipe.layers, self.classes, recipe.delay, recipe.append)
         spec, files = tandem.export_net(net, spec, recipe.format, self.examples)
         posteriors = [net.log_posteriors(example.rows) for example in self.examples]
-        self.held_posteriors = [net.log_posteriors(example.rows) for example in self.held]
+        held_posteriors = [net.log_posteriors(example.rows) for example in self.held]
         files |= tandem.fit_transform(np.concatenate(posteriors))
         self.examples, self.held = (
             [tandem.with_tandem(*pair, spec, Tables(files)) for pair in zip(*both, strict=True)]
-            for both in ((self.examples, posteriors), (self.held, self.held_posteriors))
+            for both in ((self.examples, posteriors), (self.held, held_posteriors))
         )
         return spec, files

@@ -11,11 +11,9 @@ from sklearn.linear_model import LogisticRegression
 
 from fallwatch.capture.signals import FRAME_RATE
 from fallwatch.detect.events import BACKGROUND, FALL, Event
-from fallwatch.detect.hearing import HearingSpec, strength
+from fallwatch.detect.hearing import HearingSpec
 from fallwatch.detect.sound_segments import Piece
 from fallwatch.detect.spotting import FallSpotter, Spotting, log_odds
-from fallwatch.features.sound_bands import Rows
-from fallwatch.models.decoder import MAX_PUSH_ROWS
 from fallwatch.models.tables import Tables
 from fallwatch_export.corpus.sound_examples import Example
 from fallwatch_export.evaluate.metrics import Tally, aed_tally, coincide, count_falls
@@ -60,7 +58,7 @@ def with_calibration(spec: HearingSpec, tables: Tables, held: Sequence[Example])
         for piece, event in _told(spec, example, pieces):
             alike = [span for span in example.spans if span.label == event.label]
             label = piece.label if piece.label == piece.first_label else None
-            outcomes[label].append((strength(piece), bool(coincide(alike, [event]).any())))
+            outcomes[label].append((piece.strength, bool(coincide(alike, [event]).any())))
     substituted = [right for _, right in outcomes[None]]
     return changed(
         spec,
@@ -71,15 +69,14 @@ def with_calibration(spec: HearingSpec, tables: Tables, held: Sequence[Example])
     )
 
 
-def fit_spotting(
-    recipe: SpottingRecipe, spec: HearingSpec, held: Sequence[Example], posteriors: Sequence[Rows]
-) -> Spotting:
+def fit_spotting(recipe: SpottingRecipe, spec: HearingSpec, held: Sequence[Example]) -> Spotting:
     assert spec.tandem
-    peaks = []
-    for example, log_posteriors in zip(held, posteriors, strict=True):
+    peaks, fall_column = [], spec.tandem.classes.index(FALL)
+    for example in held:
+        assert example.log_posteriors is not None
         spotter = FallSpotter(Spotting(fall=100, possible_fall=FAINTEST_PEAK), spec.lag_seconds)
         events = []
-        for tick, row in enumerate(log_posteriors[:, spec.tandem.classes.index(FALL)].tolist(), 1):
+        for tick, row in enumerate(example.log_posteriors[:, fall_column].tolist(), 1):
             events += spotter.push(log_odds(row), tick / FRAME_RATE)
         falls = count_falls(example.spans, [replace(event, label=FALL) for event in events])
         peaks += [(log_odds(math.log(event.score)), True) for _, event in falls.found]
@@ -109,8 +106,7 @@ def _decode(spec: HearingSpec, tables: Tables, held: Sequence[Example]) -> list[
     decoded = []
     for example in held:
         segmenter = spec.segmenter(tables)
-        blocks = np.split(example.rows, range(MAX_PUSH_ROWS, len(example.rows), MAX_PUSH_ROWS))
-        decoded.append([p for rows in blocks for p in segmenter.push(rows)] + segmenter.skip())
+        decoded.append(segmenter.push(example.rows, example.log_posteriors) + segmenter.skip())
     return decoded
 
 

@@ -14,7 +14,8 @@ from fallwatch.features.sound_bands import Rows
 from fallwatch.models.tables import Files, Tables
 from fallwatch.models.tandem import LEAST_LOG_POSTERIOR, Grid, TandemFeatures, TandemNet, TandemSpec
 from fallwatch_export.convert.onnx_net import to_onnx
-from fallwatch_export.convert.streaming_net import quantise
+from fallwatch_export.convert.streaming_net import Convolution, quantise
+from fallwatch_export.convert.tflite_net import to_tflite
 from fallwatch_export.corpus.sound_examples import Example
 from fallwatch_export.corpus.sounds import Recording
 from fallwatch_export.recipes.hearing import NetFormat, SpottingRecipe, TandemRecipe
@@ -22,7 +23,7 @@ from fallwatch_export.train.frame_net import FrameNet
 
 log = logging.getLogger(__name__)
 
-HARD_NEGATIVE_POSTERIOR = 0.1
+HARD_NEGATIVE_POSTERIOR = 0.04
 CHECKED_EXAMPLES, CHECKED_TICKS = 16, 150
 # The mean total variation between the exported net's posteriors and the trained net's.
 TOLERANCES = {"onnx": 1e-3, "onnx-int8": 0.05, "tflite-int8": 0.05}
@@ -71,6 +72,17 @@ def _taken_for_falls(
     return hard
 
 
+def net_file(
+    convolutions: Sequence[Convolution], form: NetFormat, samples: Sequence[Rows], per_tick: int
+) -> tuple[str, bytes]:
+    """The file's name and content. `samples` set the ranges of int8."""
+    if form == "onnx":
+        return "net.onnx", to_onnx(convolutions, per_tick)
+    if form == "onnx-int8":
+        return "net.onnx", to_onnx(quantise(convolutions, samples), per_tick)
+    return "net.tflite", to_tflite(quantise(convolutions, samples), per_tick)
+
+
 def export_net(
     net: FrameNet, spec: TandemSpec, form: NetFormat, examples: Sequence[Example]
 ) -> tuple[TandemSpec, Files]:
@@ -78,15 +90,7 @@ def export_net(
     per_tick = examples[0].rate // FRAME_RATE
     spread = examples[:: max(len(examples) // CHECKED_EXAMPLES, 1)]
     samples = [example.rows[: CHECKED_TICKS * per_tick] for example in spread]
-    convolutions = net.convolutions()
-    if form != "onnx":
-        convolutions = quantise(convolutions, samples)
-    if form == "tflite-int8":
-        from fallwatch_export.convert.tflite_net import to_tflite
-
-        name, content = "net.tflite", to_tflite(convolutions, per_tick)
-    else:
-        name, content = "net.onnx", to_onnx(convolutions, per_tick)
+    name, content = net_file(net.convolutions(), form, samples, per_tick)
     spec, files = msgspec.structs.replace(spec, net=name), {name: content}
     gaps = []
     for rows in samples:
@@ -116,4 +120,5 @@ def with_tandem(
     """The example as the HMM gets it."""
     rows = TandemFeatures(spec, tables, example.rows.shape[1]).push(example.rows, log_posteriors)
     rate = example.rate * len(rows) // len(example.rows)
-    return replace(example, rows=rows, rate=rate, lag=example.lag + spec.delay / rate)
+    lag = example.lag + spec.delay / rate
+    return replace(example, rows=rows, rate=rate, lag=lag, log_posteriors=log_posteriors)
