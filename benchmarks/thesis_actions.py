@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from clip_tables import clips_of, figures, show
 from fallwatch.models.bundle import load_bundle
 from fallwatch.tag.describe import describe
-from fallwatch.tag.spec import Neighbour, Svm, Words
+from fallwatch.tag.spec import Neighbour, Words
 from fallwatch.tag.tagger import Tagger
 from fallwatch_export.corpus.labels import Clip
 from fallwatch_export.evaluate.folds import trained_folds
@@ -21,7 +21,6 @@ from fallwatch_export.evaluate.vector_picture import vector_picture
 from fallwatch_export.recipes.recipe import Recipe, load_recipe
 from fallwatch_export.spread import workers
 
-KEYWORDS = 1000
 TENTHS = range(2, 11)
 ROWS = {
     "Hist+SVM": [" keywords"],
@@ -29,19 +28,19 @@ ROWS = {
     "Kernel+SVM": [": linear SVM"],
     "Kernel+WCCN": [": WCCN, nearest centroid"],
     "WCCN&SVM": [": linear SVM", ": WCCN, nearest centroid"],
+    # With both descriptors, this is the recipe `actions`.
+    "and Hist+SVM": [": linear SVM", ": WCCN, nearest centroid", " keywords"],
 }
 DESCRIPTORS = {"SIFT": ["SIFT"], "motion": ["motion"], "both": ["SIFT", "motion"]}
 NOT_DEVELOPED_ON = ("fold3",)
 
 
-def with_baselines(recipe: Recipe) -> Recipe:
-    systems = recipe.tagging.systems
-    nearest = [replace(s, classifiers=(*s.classifiers, Neighbour())) for s in systems]
-    keywords = [
-        replace(s, name=f"{s.name} keywords", summary=Words(KEYWORDS), classifiers=(Svm("chi2"),))
-        for s in systems
+def with_neighbours(recipe: Recipe) -> Recipe:
+    systems = [
+        s if isinstance(s.summary, Words) else replace(s, classifiers=(*s.classifiers, Neighbour()))
+        for s in recipe.tagging.systems
     ]
-    return replace(recipe, tagging=replace(recipe.tagging, systems=(*nearest, *keywords)))
+    return replace(recipe, tagging=replace(recipe.tagging, systems=tuple(systems)))
 
 
 def voices(row: str, descriptors: str) -> list[str]:
@@ -66,7 +65,7 @@ def sampled(tagger: Tagger, clip: Clip, random: np.random.Generator) -> dict[int
 @click.option("--report", type=Path, help="A page with each class, and the picture of 3.3.4.")
 def main(jobs: int | None, report: Path | None) -> None:
     clips, random = clips_of("actions"), np.random.default_rng(0)
-    recipe, runs = with_baselines(load_recipe("actions")), defaultdict(TagRun)
+    recipe, runs = with_neighbours(load_recipe("actions")), defaultdict(TagRun)
     with workers(jobs):
         for model, tested in trained_folds(recipe, clips, clips, None):
             tagger = Tagger(load_bundle(model, "tag"))

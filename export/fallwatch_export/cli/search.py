@@ -52,9 +52,7 @@ def search(
         raise click.UsageError("--label needs --model")
     if only and model:
         raise click.UsageError("--only is for searching with no model")
-    import numpy as np
-
-    from fallwatch_export.search.query import by_example, by_label, default_index
+    from fallwatch_export.search.query import best, by_example, by_label, default_index
     from fallwatch_export.search.update import updated
 
     query = by_example(like, model, only) if like else by_label(label or "", model or Path())
@@ -71,9 +69,8 @@ def search(
         raise InputError(f"{folder}: holds no recording with {senses}")
     if found.lacking:
         complain(f"{folder}: recordings passed over for having no {senses}: {found.lacking}")
-    scores = query.scores(found.vectors)
-    for place in np.lexsort((found.names, -scores))[:top]:
-        file, score = str(folder / os.fsdecode(found.names[place])), float(scores[place])
+    for name, score in best(found.names, query.scores(found.vectors), top):
+        file = str(folder / os.fsdecode(name))
         line = {"file": file, "label": query.label, "score": round(score, 3)}
         click.echo(json.dumps(line) if as_json else printable(f"{score:.3f}  {file}"))
     if found.faults:

@@ -21,12 +21,12 @@ class Index:
     def __init__(self, database: sqlite3.Connection, view: str) -> None:
         self._database, self._view = database, view
 
-    def entries(self) -> Entries:
+    def entries(self) -> Iterator[tuple[bytes, Stamp, bytes]]:
         rows = self._database.execute(
             "SELECT name, size, changed, vector FROM clips NOT INDEXED WHERE view = ?",
             (self._view,),
         )
-        return {name: ((size, changed), vector) for name, size, changed, vector in rows}
+        return ((name, (size, changed), vector or b"") for name, size, changed, vector in rows)
 
     def add(self, entries: Entries) -> None:
         rows = ((self._view, name, *stamp, vector) for name, (stamp, vector) in entries.items())

@@ -43,6 +43,13 @@ def by_example(example: Path, model: Path | None, only: Sense | None) -> Query:
     return Query(view, lambda vectors: view.likeness(vectors, vector))
 
 
+def best(names: list[bytes], scores: np.ndarray, count: int) -> list[tuple[bytes, float]]:
+    """Equals are in order of name, so that the order of indexing does not show."""
+    least = np.sort(scores)[-count:].min(initial=np.inf)
+    chosen = [(names[place], float(scores[place])) for place in np.flatnonzero(scores >= least)]
+    return sorted(chosen, key=lambda pair: (-pair[1], pair[0]))[:count]
+
+
 def default_index(folder: Path) -> Path:
     name = hashlib.sha256(os.fsencode(os.path.realpath(folder))).hexdigest()[:32]
     return cache_folder("search") / f"{name}.sqlite"

@@ -34,29 +34,27 @@ def updated(
     present, faults = recordings_in(folder)
     length = view.size * np.dtype("<f4").itemsize
     with open_index(index_path, view.name) as index:
-        stored = index.entries()
-        entries = {
-            name: entry
-            for name, entry in stored.items()
-            if present.get(name) == entry[0]
-            and entry[1] is not None
-            and len(entry[1]) in (0, length)
-        }
+        entries, stale = {}, []
+        for name, stamp, vector in index.entries():
+            if present.get(name) == stamp and len(vector) in (0, length):
+                entries[name] = vector
+            else:
+                stale.append(name)
         # An empty or unreadable folder may be a disk that is not mounted today.
-        if present and not faults and len(entries) < len(stored):
-            index.remove(stored.keys() - entries.keys())
+        if stale and present and not faults:
+            index.remove(stale)
         if len(entries) < len(present):
             from fallwatch_export.spread import in_batches
 
-            new = sorted(item for item in present.items() if item[0] not in entries)
+            new = sorted((name, present[name]) for name in present.keys() - entries.keys())
             read = functools.partial(_read, folder.absolute(), view)
             with workers():
                 for done, failed in in_batches(read, new, "indexing", CLIPS_PER_BATCH):
                     index.add(done)
-                    entries |= done
+                    entries |= {name: vector for name, (_, vector) in done.items()}
                     faults += failed
-    names = [name for name, (_, vector) in entries.items() if vector]
-    vectors = np.frombuffer(b"".join([vector for _, vector in entries.values()]), "<f4")
+    names = [name for name, vector in entries.items() if vector]
+    vectors = np.frombuffer(b"".join(entries.values()), "<f4")
     return Indexed(names, vectors.reshape(len(names), view.size), len(entries) - len(names), faults)
 
 

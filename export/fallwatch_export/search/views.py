@@ -109,8 +109,8 @@ class PlainView:
         return vector @ _axes(len(vector))
 
     def likeness(self, vectors: np.ndarray, example: Vector) -> np.ndarray:
-        offsets = vectors - example
-        return 1 / (1 + np.einsum("ij,ij->i", offsets, offsets) / HALF_SCORE_DISTANCE[self.sense])
+        squares = np.vecdot(vectors, vectors) + example @ example - 2 * (vectors @ example)
+        return 1 / (1 + np.maximum(squares, 0) / HALF_SCORE_DISTANCE[self.sense])
 
 
 @functools.cache
