@@ -1,6 +1,6 @@
 """Encoding MFCC frames against 16,000 words, beside scikit-learn and exact FAISS, on one thread.
 
-Needs `esc50`. With --accuracy, it also tags a left-out fold by the fast and by the full search.
+Needs `esc50`. With --accuracy, it instead tags a left-out fold by the full search and a short one.
 """
 
 import os
@@ -8,7 +8,6 @@ import sys
 
 import faiss
 import numpy as np
-from msgspec.structs import replace
 from sklearn.cluster import KMeans
 from threadpoolctl import threadpool_limits
 
@@ -26,7 +25,8 @@ from fallwatch_export.train.codebook import kmeans_words
 from rawat_tables import bag
 from timing import best_times
 
-WORDS, TRAINING_ROWS, TESTED_ROWS = 16_000, 128_000, 8000
+WORDS, TRAINING_ROWS, TESTED_ROWS = 16_000, 128_000, 4000
+SHARES = (0.5, 0.1)
 
 
 def speed(clips) -> None:
@@ -44,27 +44,27 @@ def speed(clips) -> None:
         "scikit-learn": lambda: kmeans.predict(tested),
         "FAISS": lambda: flat.search(tested, 1)[1][:, 0],
     }
+    books = {}
     for path in kernels.usable_paths():
         os.environ[kernels.PATH_VARIABLE] = path
-        work[path] = lambda book=Codebook(words, Words().searched): book.nearest(tested)[:, 0]  # noqa: B008
-    every = Codebook(words)
-    work[f"{path}, every word"] = lambda: every.nearest(tested)[:, 0]
+        books[path] = Codebook(words)
+    books |= {f"{path}, searched {share}": Codebook(words, share) for share in SHARES}
+    work |= {name: lambda book=book: book.nearest(tested)[:, 0] for name, book in books.items()}
     times = best_times(work, rounds=3)
     peer, exact = min(times["scikit-learn"], times["FAISS"]), words[work["FAISS"]()]
     for name, seconds in times.items():
         same = np.mean((words[work[name]()] == exact).all(axis=1))
         print(
-            f"{name:<20} {1e6 * seconds / len(tested):5.1f} us a frame, {peer / seconds:4.1f} times"
+            f"{name:<22} {1e6 * seconds / len(tested):5.1f} us a frame, {peer / seconds:4.1f} times"
             f" the faster peer, {same:.2%} the same words as FAISS"
         )
 
 
 def accuracy(clips) -> None:
-    fast = Words(WORDS)
-    systems = (bag("MFCC-16000-Hard", fast), bag("every word", replace(fast, searched=1)))
+    systems = tuple(bag(f"searched {s}", Words(WORDS), searched=s) for s in (1.0, SHARES[-1]))
     recipe = Recipe(tagging=TaggingRecipe(systems=systems))
-    run = run_taggers(trained_folds(recipe, clips, select(clips, ["fold1"]), None))
-    show("Fold 1", {voice: figures(run, [voice]) for voice in run.voices})
+    run = run_taggers(trained_folds(recipe, clips, select(clips, ["fold5"]), None))
+    show("Fold 5", {voice: figures(run, [voice]) for voice in run.voices})
 
 
 if __name__ == "__main__":

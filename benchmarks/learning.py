@@ -141,8 +141,10 @@ def main(models: tuple[Path, ...], rooms: int) -> None:
     clips += [c for c in read_labels([DATA / "falls" / "labels.csv"]) if c.group in LE2I_WITH_SOUND]
     total: Counter = Counter()
     for seed, model in enumerate(models, 1):
-        total.update(measure(with_repeats(load_bundle(model), clips), clips, rooms, seed))
-    print(f"{total['homes']} homes: {total['before']} incidents before, {total['after']} after")
+        counts = measure(with_repeats(load_bundle(model), clips), clips, rooms, seed)
+        incidents = f"{counts['before']} incidents before, {counts['after']} after"
+        print(f"{model.name}: {counts['homes']} homes, {incidents}", flush=True)
+        total.update(counts)
     print(
         "Recall: no marks; three; with door slams and a real fall; with 30 marks, one a real fall"
     )

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import click
+from msgspec.structs import replace
 
 from clip_tables import clips_of, figures, show
 from fallwatch.tag.spec import Mfcc, Pooled, Projection, Supervector, Svm, System, Words
@@ -20,6 +21,7 @@ from fallwatch_export.spread import workers
 STANDARD = Projection(standardise=True)
 LSPF = Projection(standardise=True, select=5500 / 6700, components=300, whiten=True)
 SOFT, LSPF_SOFT = 10, 30
+SEARCHED = 0.1  # `bench_codebook.py --accuracy` measures what this short cut costs
 SIZES = (100, 300, 1000, 4096, 16000)
 WINDOWS = (4.0, 2.0, 1.0, 0.5)
 BASELINE = "MFCC-4096"
@@ -42,12 +44,12 @@ TABLES = {
 NOT_DEVELOPED_ON = ("fold4", "fold5")
 
 
-def bag(name: str, words: Words, features=None, projection: Projection = STANDARD) -> System:
+def bag(name: str, words: Words, features=None, projection=STANDARD, searched=SEARCHED) -> System:
     return System(
         name=name,
         features=features or Mfcc(),
         projection=projection,
-        summary=words,
+        summary=replace(words, searched=searched),
         classifiers=(Svm("chi2"),),
     )
 

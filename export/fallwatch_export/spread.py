@@ -14,7 +14,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 BATCH = 50
-BATCHES_AT_ONCE = 256  # bounds the results that wait in memory
+BATCHES_AT_ONCE = 64  # bounds the results that wait in memory
 CONNECT_SECONDS = 10
 
 

@@ -18,7 +18,7 @@ from fallwatch_export.train.codebook import grouped, kmeans_words, merged_bins
 
 
 def curved(count, seed, width=40):
-    """Like features of real sound, these fill far fewer dimensions than they have."""
+    """Points that fill far fewer dimensions than they have."""
     mixing = np.random.default_rng(0).normal(size=(6, width))
     return np.tanh(np.random.default_rng(seed).normal(size=(count, 6)) @ mixing / 3).astype("f4")
 

@@ -92,7 +92,7 @@ def _without_camera(flow: Rows) -> Rows:
 
 def _cells(flow: Rows) -> Rows:
     """The mean length of each field towards each direction: (down, across, FIELDS, DIRECTIONS)."""
-    down, across = np.gradient(flow, axis=(0, 1))
+    down, across = np.array(np.gradient(flow, axis=(0, 1)))
     fields = [
         flow[..., 0],
         across[..., 0],

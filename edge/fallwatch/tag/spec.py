@@ -70,7 +70,7 @@ class Words(_Kind, frozen=True):
     words: Annotated[int, Meta(ge=1, le=100_000)] = 4096
     method: Literal["kmeans", "random"] = "kmeans"
     nearest: Annotated[int, Meta(ge=1, le=30)] = 1
-    searched: Share = 0.1  # of the codebook, around each row
+    searched: Share = 1.0  # of the codebook, around each row; less is quicker, and not exact
     merge_to: Annotated[int, Meta(ge=0)] = 0  # bins left by single linkage; 0: one a word
     topics: Annotated[int, Meta(ge=0, le=2000)] = 0  # LDA topics in place of the bins
 

@@ -101,7 +101,7 @@ def topic_counts(counts: Totals, topics: Rows) -> Totals:
     return explained.astype(np.float64)
 
 
-def _exp_digamma(values: Vector) -> Vector:
+def _exp_digamma(values: np.ndarray) -> Vector:
     """To four digits: two steps of the recurrence, then the asymptotic series."""
     shifted = values + 1.5
     steps = np.maximum(-1 / values - 1 / (values + 1), -30)  # no denormal numbers
