@@ -9,6 +9,10 @@ from fallwatch.models.body_net import BodyNet, Stance
 STANCE_RATE = 0.35
 SURE = 0.6
 LONGEST_FALL_TICKS = 30
+# The stances correct the net's log odds of a fall: down soon after standing, or up again.
+LATELY_TICKS = 25
+SUDDENLY_DOWN_ODDS = 3.0
+UPRIGHT_ODDS = -4.0
 
 
 class Body:
@@ -24,6 +28,7 @@ class Body:
         self._memory = net.blank_memory()
         self._span = span
         self._odds: deque[tuple[int, float]] = deque(maxlen=span)
+        self._upright: deque[tuple[int, float]] = deque(maxlen=LATELY_TICKS + 1)
 
     def look(self, glimpse: Glimpse, index: int) -> None:
         odds, stances, self._memory = self._net.read(glimpse, self._memory)
@@ -31,13 +36,19 @@ class Body:
         pairs = zip(self.stances, stances, strict=True)
         self.stances = [old + rate * (new - old) for old, new in pairs]
         self.seen_at = index
-        self._odds.append((index, odds))
+        self._odds.append((index, odds + self._stance_odds(stances, index)))
         best = max(self.stances)
         stance = Stance(self.stances.index(best)) if best > SURE else None
         if stance is not self.stance:
             self.stance, self.stance_since = stance, index
         if stance in (Stance.UPRIGHT, Stance.LOW, Stance.RESTING):
             self.off_floor_at = index
+
+    def _stance_odds(self, stances: list[float], index: int) -> float:
+        upright, lying = stances[Stance.UPRIGHT], stances[Stance.FLOOR] + stances[Stance.RESTING]
+        self._upright.append((index, upright))
+        stood = max(chance for tick, chance in self._upright if index - tick <= LATELY_TICKS)
+        return SUDDENLY_DOWN_ODDS * stood * lying + UPRIGHT_ODDS * upright
 
     def fall_odds(self, ticks: int | None = None) -> float:
         """The mean log odds over the looks that cover the last `ticks`; by default, the span."""

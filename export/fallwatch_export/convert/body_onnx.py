@@ -6,19 +6,42 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from torch import Tensor, nn
 
 from fallwatch.features.scene import PLANES_SHAPE
 from fallwatch.features.tracks import FACTS, Glimpse, Track
 from fallwatch.models.body_net import NET_FILE, BodyNet
 from fallwatch.models.tables import Files, Tables
 from fallwatch_export.corpus.trails import Trail
-from fallwatch_export.train.body_net import MEMORY_WIDTH, Reader
+from fallwatch_export.train.body_net import MEMORY_WIDTH, MIRRORED_FACTS, Reader
 
 TOLERANCE = 0.01  # in log odds
+BOTH_MEMORIES = 2 * MEMORY_WIDTH
 
 
-def exported(net: Reader, example: Trail) -> Files:
-    blank = torch.zeros(1, *PLANES_SHAPE), torch.zeros(1, FACTS), torch.zeros(1, 1, MEMORY_WIDTH)
+class BothWays(nn.Module):
+    """Reads each glimpse and its mirror image, and takes the mean: their errors partly cancel."""
+
+    def __init__(self, net: Reader) -> None:
+        super().__init__()
+        self.net = net
+        # Mirroring turns the sign of the first plane and the first fact, which are sideways motion.
+        self.plane_signs = torch.tensor([-1.0] + [1] * (PLANES_SHAPE[0] - 1))[:, None, None]
+        self.fact_mirror = torch.eye(FACTS)[MIRRORED_FACTS]
+        self.fact_mirror[0, 0] = -1
+
+    def mirrored(self, planes: Tensor, facts: Tensor) -> tuple[Tensor, Tensor]:
+        return planes.flip(3) * self.plane_signs, facts @ self.fact_mirror
+
+    def forward(self, planes: Tensor, facts: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
+        pairs = zip((planes, facts), self.mirrored(planes, facts), strict=True)
+        logits, memory = self.net(*map(torch.cat, pairs), memory.view(1, 2, MEMORY_WIDTH))
+        return logits.mean(0, keepdim=True), memory.view(1, 1, BOTH_MEMORIES)
+
+
+def exported(reader: Reader, example: Trail) -> Files:
+    net = BothWays(reader)
+    blank = torch.zeros(1, *PLANES_SHAPE), torch.zeros(1, FACTS), torch.zeros(1, 1, BOTH_MEMORIES)
     inputs, outputs = ["planes", "facts", "memory"], ["logits", "next_memory"]
     # The tracer warns of a fixed batch of one, which is what the board has.
     with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
@@ -32,7 +55,7 @@ def exported(net: Reader, example: Trail) -> Files:
 
 
 def _board_odds(files: Files, trail: Trail) -> np.ndarray:
-    net, track = BodyNet(Tables(files), MEMORY_WIDTH), Track(0, 0, 1, 1, 0)
+    net, track = BodyNet(Tables(files), BOTH_MEMORIES), Track(0, 0, 1, 1, 0)
     memory, odds = net.blank_memory(), np.zeros(len(trail.ticks))
     for look, (planes, facts) in enumerate(zip(trail.planes, trail.facts, strict=True)):
         odds[look], _, memory = net.read(Glimpse(track, planes, facts), memory)
@@ -40,6 +63,7 @@ def _board_odds(files: Files, trail: Trail) -> np.ndarray:
 
 
 @torch.no_grad()
-def _trained_odds(net: Reader, trail: Trail) -> np.ndarray:
-    described = net.describe(torch.tensor(trail.planes).float(), torch.tensor(trail.facts))
-    return net.judge(net.recall(described)[0])[:, 0].numpy()
+def _trained_odds(both: BothWays, trail: Trail) -> np.ndarray:
+    net, seen = both.net, (torch.tensor(trail.planes).float(), torch.tensor(trail.facts))
+    ways = [net.judge(net.recall(net.describe(*way))[0]) for way in (seen, both.mirrored(*seen))]
+    return torch.stack(ways).mean(0)[:, 0].numpy()

@@ -10,11 +10,11 @@ Rate = Annotated[float, msgspec.Meta(gt=0, le=1)]
 
 class WatchingRecipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     lying_labels: tuple[str, ...] = ()  # clips in which someone is on the floor on purpose
-    films: Count = 4000
-    simulated_steps: Count = 2000
+    films: Count = 9000
+    simulated_steps: Count = 6000
     simulated_rate: Rate = 3e-3
-    takes: Annotated[int, msgspec.Meta(ge=0, le=100)] = 6
+    takes: Annotated[int, msgspec.Meta(ge=0, le=100)] = 8
     mixed_steps: Count = 500
     mixed_rate: Rate = 1e-3
     fall_threshold: Annotated[float, msgspec.Meta(gt=0, lt=1)] = 0.5
-    decide_ticks: Annotated[int, msgspec.Meta(ge=1, le=30)] = 6
+    decide_ticks: Annotated[int, msgspec.Meta(ge=1, le=30)] = 18

@@ -10,7 +10,7 @@ import fallwatch_export.simulate
 from fallwatch.detect.watching import WatchingSpec
 from fallwatch.features import scene, tracks
 from fallwatch.models.tables import Files
-from fallwatch_export.convert.body_onnx import exported
+from fallwatch_export.convert.body_onnx import BOTH_MEMORIES, exported
 from fallwatch_export.corpus import degrade, simulated_trails, trails
 from fallwatch_export.corpus.cache import cached
 from fallwatch_export.corpus.labels import Clip
@@ -40,7 +40,7 @@ def train_watching(
     pools = [pool for pool in (recorded, _simulated(recipe.films, seed)) if pool]
     body_net.fit(net, pools, recipe.mixed_steps, recipe.mixed_rate, seed)
     spec = WatchingSpec(
-        memory_width=body_net.MEMORY_WIDTH,
+        memory_width=BOTH_MEMORIES,
         fall_threshold=recipe.fall_threshold,
         decide_ticks=recipe.decide_ticks,
     )
