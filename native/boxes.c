@@ -2,23 +2,21 @@
 
 #include <stddef.h>
 
-enum { LEFT, TOP, RIGHT, BOTTOM };
+enum { LEFT, TOP, RIGHT, BOTTOM, OPPOSITE = RIGHT - LEFT };
 
 static inline int32_t smaller(int32_t a, int32_t b) { return a < b ? a : b; }
 static inline int32_t larger(int32_t a, int32_t b) { return a > b ? a : b; }
 
 static void integrate(const struct fw_box_map *map) {
     const ptrdiff_t width = map->width, stride = width + 1;
-    for (ptrdiff_t x = 0; x < stride; x++) map->gains[x] = map->losses[x] = 0;
+    for (ptrdiff_t x = 0; x < stride; x++) map->gains[x] = map->sums[x] = 0;
     for (ptrdiff_t y = 0; y < map->height; y++) {
         const int32_t *cells = map->cells + y * width;
-        int32_t *gains = map->gains + (y + 1) * stride, *losses = map->losses + (y + 1) * stride;
-        int32_t gain = gains[0] = 0, sum = losses[0] = 0;
+        int32_t *gains = map->gains + (y + 1) * stride, *sums = map->sums + (y + 1) * stride;
+        int32_t gain = gains[0] = 0, sum = sums[0] = 0;
         for (ptrdiff_t x = 0; x < width; x++) {
-            gain += larger(cells[x], 0);
-            sum += cells[x];
-            gains[x + 1] = gains[x + 1 - stride] + gain;
-            losses[x + 1] = losses[x + 1 - stride] + sum - gain;
+            gains[x + 1] = gains[x + 1 - stride] + (gain += larger(cells[x], 0));
+            sums[x + 1] = sums[x + 1 - stride] + (sum += cells[x]);
         }
     }
 }
@@ -29,8 +27,41 @@ static inline int32_t sum_in(const int32_t *integral, ptrdiff_t stride, int left
     return (below[right] - below[left]) - (above[right] - above[left]);
 }
 
-/* Trims edges that no allowed box has, then takes the gains of the largest box and the losses of
- * the smallest (eq. 3.21). A set with no allowed box may be given 0. */
+/* The largest sum along the band between two lines of an integral image, from a place that the
+ * set allows the edge `first` to a place that it allows the opposite edge. */
+static inline int32_t best_run(const int32_t *near, const int32_t *far, ptrdiff_t step,
+                               const struct fw_box_set *set, int first) {
+    const int earliest_end = set->low[first + OPPOSITE];
+    int32_t least = INT32_MAX, best = INT32_MIN;
+    ptrdiff_t at = set->low[first];
+    for (; at <= set->high[first]; at++) {
+        const int32_t sum = far[at * step] - near[at * step];
+        least = smaller(least, sum);
+        if (at >= earliest_end) best = larger(best, sum - least);
+    }
+    for (at = larger((int32_t)at, earliest_end); at <= set->high[first + OPPOSITE]; at++)
+        best = larger(best, far[at * step] - near[at * step] - least);
+    return best;
+}
+
+/* Equation 3.21 counts every gain between the smallest box and the largest. This counts them only
+ * in the four corners: along the smallest box's columns and rows, the best edges are known. */
+static inline int32_t bound_of(const struct fw_box_map *map, const struct fw_box_set *set) {
+    const ptrdiff_t stride = map->width + 1;
+    const int16_t *low = set->low, *high = set->high;
+    const int left = high[LEFT], right = larger(low[RIGHT], left);
+    const int top = high[TOP], bottom = larger(low[BOTTOM], top);
+    const int32_t *sums = map->sums, *gains = map->gains;
+    const int32_t columns = best_run(sums + left, sums + right, stride, set, TOP);
+    const int32_t rows = best_run(sums + top * stride, sums + bottom * stride, 1, set, LEFT);
+    const int32_t corners = sum_in(gains, stride, low[LEFT], low[TOP], left, top) +
+                            sum_in(gains, stride, right, low[TOP], high[RIGHT], top) +
+                            sum_in(gains, stride, low[LEFT], bottom, left, high[BOTTOM]) +
+                            sum_in(gains, stride, right, bottom, high[RIGHT], high[BOTTOM]);
+    return columns - sum_in(sums, stride, left, top, right, bottom) + rows + corners;
+}
+
+/* Trims edges that no allowed box has, and sets the bound: 0 if it finds that none is allowed. */
 static inline struct fw_box_set bounded(const struct fw_box_map *map, struct fw_box_set set) {
     int16_t *low = set.low, *high = set.high;
     const int widest = map->widest[larger(high[BOTTOM] - low[TOP], 0)];
@@ -42,10 +73,8 @@ static inline struct fw_box_set bounded(const struct fw_box_map *map, struct fw_
     high[LEFT] = (int16_t)smaller(high[LEFT], high[RIGHT] - narrowest);
     low[RIGHT] = (int16_t)larger(low[RIGHT], low[LEFT] + narrowest);
     high[RIGHT] = (int16_t)smaller(high[RIGHT], high[LEFT] + widest);
-    const ptrdiff_t stride = map->width + 1;
-    set.bound = sum_in(map->gains, stride, low[LEFT], low[TOP], high[RIGHT], high[BOTTOM]) +
-                sum_in(map->losses, stride, high[LEFT], high[TOP], larger(low[RIGHT], high[LEFT]),
-                       larger(low[BOTTOM], high[TOP]));
+    high[TOP] = (int16_t)smaller(high[TOP], high[BOTTOM] - 1);
+    set.bound = bound_of(map, &set);
     return set;
 }
 
@@ -105,7 +134,7 @@ int32_t fw_box_branch(const struct fw_box_map *map, struct fw_box_set *queue, in
 static void scan_band(const struct fw_box_map *map, int top, int bottom, int32_t *starts,
                       struct fw_box *best) {
     const ptrdiff_t stride = map->width + 1;
-    const int32_t *above = map->gains + top * stride, *below = map->gains + bottom * stride;
+    const int32_t *above = map->sums + top * stride, *below = map->sums + bottom * stride;
     const int narrowest = map->narrowest[bottom - top], widest = map->widest[bottom - top];
     int first = 0, end = 0;
     for (int right = narrowest; narrowest <= widest && right <= map->width; right++) {
@@ -123,8 +152,6 @@ static void scan_band(const struct fw_box_map *map, int top, int bottom, int32_t
 void fw_box_scan(const struct fw_box_map *map, int32_t *starts, struct fw_box *best) {
     integrate(map);
     *best = (struct fw_box){0};
-    const ptrdiff_t corners = (ptrdiff_t)(map->width + 1) * (map->height + 1);
-    for (ptrdiff_t i = 0; i < corners; i++) map->gains[i] += map->losses[i];
     for (int top = 0; top < map->height; top++)
         for (int bottom = top + 1; bottom <= map->height; bottom++)
             scan_band(map, top, bottom, starts, best);

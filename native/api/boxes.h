@@ -10,7 +10,8 @@ struct fw_box_map {
     /* The widths allowed at each height from 0 to `height`. Neither table ever falls, and no
      * narrowest is under 1. Widest is 0 at a height that is not allowed, as 0 must be. */
     const int32_t *narrowest, *widest;
-    int32_t *gains, *losses; /* scratch: [height + 1][width + 1], the two integral images */
+    /* Scratch, [height + 1][width + 1]: integral images of the positive cells, and of all. */
+    int32_t *gains, *sums;
 };
 
 /* Columns from `left` up to `right`. All zeros if no box has a sum above zero. */

@@ -11,7 +11,7 @@ from fallwatch.models.locating_spec import Shape
 # Cells are rounded to integers whose sizes add up to about this, so every sum is exact.
 WHOLE_MAP = 1 << 29
 # A split costs about as much as this many steps of the scan.
-SCAN_STEPS_PER_SPLIT = 30
+SCAN_STEPS_PER_SPLIT = 60
 MOST_SPLITS = 1 << 20
 ANY_SHAPE = Shape()
 
