@@ -23,6 +23,7 @@ class Body:
         self.stances = [1 / len(Stance)] * len(Stance)
         self.seen_at = index
         self.off_floor_at: int | None = None  # when last surely a person, and not on the floor
+        self.in_bed_at: int | None = None  # when last lying in a rest zone, unless up since
         self.has_fallen = False  # until the odds of a fall have sunk again
         self._net = net
         self._memory = net.blank_memory()
@@ -43,6 +44,8 @@ class Body:
             self.stance, self.stance_since = stance, index
         if stance in (Stance.UPRIGHT, Stance.LOW, Stance.RESTING):
             self.off_floor_at = index
+        if stance is Stance.UPRIGHT:
+            self.in_bed_at = None
 
     def _stance_odds(self, stances: list[float], index: int) -> float:
         upright, lying = stances[Stance.UPRIGHT], stances[Stance.FLOOR] + stances[Stance.RESTING]

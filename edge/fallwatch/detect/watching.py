@@ -26,6 +26,7 @@ LAST_LOOK_TICKS = 2  # what a recording that ends is decided on
 REARM_ODDS = -2.0
 GAP_TICKS = 8
 AFTER_GAP_TICKS = 10 * FRAME_RATE
+AFTER_BED_TICKS = 10 * FRAME_RATE
 POSTURES = {Stance.UPRIGHT: Posture.UPRIGHT, Stance.LOW: Posture.LOW, Stance.RESTING: Posture.LOW}
 
 
@@ -107,6 +108,10 @@ class Watching:
             if track.moved_at == index and body.stance not in (None, Stance.NOBODY):
                 self.person_moved_at = index
             events += self._judge_fall(tracker, body, body.fall_odds())
+            if self._zones and body.stance in (Stance.FLOOR, Stance.RESTING):
+                height, width = tracker.scene.shape
+                if self._is_restful(track.x / width, track.y / height):
+                    body.in_bed_at = index
             if body.ticks_in(Stance.FLOOR) >= FLOOR_TICKS:
                 events += self._note_lying(tracker, body)
         return events + self._follow_lying(tracker)
@@ -134,8 +139,8 @@ class Watching:
     def _zones_of(self, kind: str) -> list[Zone]:
         return [] if self.view.changed else [zone for zone in self._zones if zone.kind == kind]
 
-    def _is_resting(self, imprint: Imprint) -> bool:
-        return any(zone.contains(*imprint.centre) for zone in self._zones_of("rest"))
+    def _is_restful(self, x: float, y: float) -> bool:
+        return any(zone.contains(x, y) for zone in self._zones_of("rest"))
 
     def _judge_fall(self, tracker: Tracker, body: Body, seen_odds: float) -> list[Event]:
         odds = seen_odds + self.heard_odds + self._bias
@@ -143,9 +148,9 @@ class Watching:
             body.has_fallen &= odds > self._threshold + REARM_ODDS
             return []
         imprint = Imprint(tracker.scene, body.track)
-        if self._is_resting(imprint):
+        if self._is_restful(*imprint.centre):
             return []
-        body.has_fallen, self._gap = True, None
+        body.has_fallen, body.in_bed_at, self._gap = True, None, None
         if not self._is_down(body):
             self._remember(Lying(body, imprint, self._index, confirmed=False))
         sensed: tuple[Sense, ...] = ("sound", "video") if self.heard_odds > 0 else ("video",)
@@ -155,7 +160,7 @@ class Watching:
         if self._is_down(body):
             return []
         imprint = Imprint(tracker.scene, body.track)
-        if self._is_resting(imprint):
+        if self._is_restful(*imprint.centre):
             return []
         # A second track on the same person is not news.
         known = any(lying.is_down and _near(lying.body.track, body.track) for lying in self._lying)
@@ -164,9 +169,9 @@ class Watching:
             return []
         score = body.stances[Stance.FLOOR]
         events = [self._event(ON_FLOOR, body.stance_since, score)]
-        if self._gap is not None and self._was_hidden(body, self._gap):
-            events.insert(0, self._event(FALL, self._gap.start, score))
-            body.has_fallen, self._gap = True, None
+        if (began := self._implied_fall(body)) is not None:
+            events.insert(0, self._event(FALL, began, score))
+            body.has_fallen, body.in_bed_at, self._gap = True, None, None
         return events
 
     def _is_down(self, body: Body) -> bool:
@@ -174,6 +179,14 @@ class Watching:
 
     def _remember(self, new: Lying) -> None:
         self._lying = [*(lying for lying in self._lying if lying.body is not new.body), new]
+
+    def _implied_fall(self, body: Body) -> int | None:
+        """When a body now on the floor must have fallen, though no fall was seen."""
+        if self._gap is not None and self._was_hidden(body, self._gap):
+            return self._gap.start
+        if body.in_bed_at is not None and self._index - body.in_bed_at <= AFTER_BED_TICKS:
+            return body.in_bed_at
+        return None
 
     def _was_hidden(self, body: Body, gap: range) -> bool:
         """Whether the way down was in the gap: the body has not been seen up since."""
