@@ -96,7 +96,7 @@ def time_graph(name: str, labels: int, states: int, coupled: bool) -> None:
     times = best_times(work)
     print(f"\nViterbi, {name}: {len(starts)} states")
     for key, seconds in times.items():
-        print(f"  {key:24}{seconds / ROWS * 1e6:8.3f} us a row {times[KERNEL] / seconds:6.1f}x")
+        print(f"  {key:24}{seconds / ROWS * 1e6:8.3f} us a row {times[KERNEL] / seconds:7.2f}x")
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ import pytest
 ROOT = Path(__file__).parents[2]
 SANITIZERS = "-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all"
 CALLERS = ["hmm/test_gmm.py", "hmm/test_decoder.py", "locating", "sound/test_front_end.py"]
-CALLERS += ["watching/test_scene.py"]
+CALLERS += ["watching/test_scene.py", "tagging/test_codebook.py"]
 
 
 @pytest.mark.slow

@@ -10,7 +10,7 @@ from fallwatch_export.convert.onnx_net import to_onnx
 from fallwatch_export.train.frame_net import FrameNet
 from fallwatch_export.train.tandem import fit_transform
 
-EPOCHS = 40
+EPOCHS = 150
 PIECE_ROWS = 8
 
 
