@@ -101,7 +101,7 @@ def dark(sound_folds: Path, hours: float, fall_hours: float) -> None:
         events, raised = run_with_alarm(Detector(bundle), blocks(scene.samples), CONFIG)
         rows[None] += tally(events, raised) + Counter(sounds=len(scene.placed))
         for incident in raised:
-            print(f"  question: {activity}, {sounds_before(scene, incident.opened)}", flush=True)
+            print(f"  {activity}: {cause(incident, events, scene)}", flush=True)
         for threshold in THRESHOLDS:
             moved = at_threshold(events, threshold)
             rows[threshold] += tally(moved, Replay(moved).raised())
@@ -121,9 +121,10 @@ def dark(sound_folds: Path, hours: float, fall_hours: float) -> None:
         )
 
 
-def sounds_before(scene: Scene, time: float) -> str:
-    near = [take.kind for start, end, take in scene.placed if start <= time <= end + 3]
-    return " and ".join(near) or "its background"
+def cause(incident: Raised, events: Sequence[Event], scene: Scene) -> str:
+    told = [f"{e.label} {e.score:.3f}" for e in events if 0 <= e.emitted - incident.opened <= 1]
+    near = [take.kind for start, end, take in scene.placed if start <= incident.opened <= end + 3]
+    return f"{', '.join(told)} at {incident.opened:.0f} s, during {' and '.join(near) or 'its bed'}"
 
 
 class JoinedTables(Tables):
@@ -166,8 +167,7 @@ def lit(sound_folds: Path, video_folds: Path, hours: float) -> None:
         events, raised = run_with_alarm(detector, shown(clip, scene), CONFIG)
         total += tally(events, raised)
         for incident in raised:
-            print(f"  {incident}: {clip.path.name}; {activity},", end=" ")
-            print(sounds_before(scene, incident.opened), flush=True)
+            print(f"  {clip.path.name}, {activity}: {cause(incident, events, scene)}", flush=True)
     print(
         f"{hours:g} h lit, with {len(watchers)} daily clips in turn: {total['questions']}"
         f" questions, {total['alarms']} alarms, {total['unclear']} unclear sounds"

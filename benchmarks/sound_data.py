@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from fallwatch.detect.clock import TICK_SAMPLES, Tick
 from fallwatch.detect.events import FALL, POSSIBLE_FALL, Event
+from fallwatch.detect.fusion import WAIT_SECONDS
 from fallwatch.detect.hearing import Hearing, HearingSpec, grid_of
 from fallwatch.models.bundle import Bundle, load_bundle
 from fallwatch.models.tables import Files, Tables
@@ -25,7 +26,7 @@ from fallwatch_export.train.tandem import net_file
 DATA = Path(os.environ.get("FALLWATCH_DATA", "../shared/data"))
 SOUND_SETS = ("fall-sounds", "household", "esc50", "office-events")
 FOLDS = 4
-THRESHOLDS = (0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.98)
+THRESHOLDS = (0.5, 0.7, 0.9, 0.95, 0.98, 0.99, 0.995)
 
 
 def folds_of(sets: Sequence[str]) -> dict[Clip, int]:
@@ -46,12 +47,17 @@ def fold_bundles(folder: Path) -> dict[int, Bundle]:
 
 def at_threshold(events: Sequence[Event], threshold: float | None) -> list[Event]:
     """As if `spotting.fall` were `threshold`; None leaves it as it was."""
-    return [
-        dataclasses.replace(event, label=FALL if event.score >= threshold else POSSIBLE_FALL)
-        if threshold is not None and event.label in (FALL, POSSIBLE_FALL)
-        else event
-        for event in events
-    ]
+    if threshold is None:
+        return list(events)
+    moved = []
+    for event in events:
+        if event.label == FALL and event.score < threshold:
+            event = dataclasses.replace(event, label=POSSIBLE_FALL)
+        elif event.label == POSSIBLE_FALL and event.score >= threshold:
+            # A fall is not held back for the camera, as a possible one is.
+            event = dataclasses.replace(event, label=FALL, emitted=event.emitted - WAIT_SECONDS)
+        moved.append(event)
+    return sorted(moved, key=lambda event: event.emitted)
 
 
 def set_of(clip: Clip) -> str:

@@ -15,11 +15,11 @@ from fallwatch.capture.files import read_media
 from fallwatch.capture.signals import SAMPLE_RATE
 from fallwatch.detect.detector import detect_events
 from fallwatch.detect.events import FALL, GLASS, SCREAM, Event
-from fallwatch.models.bundle import Bundle, load_bundle
+from fallwatch.models.bundle import Bundle
 from fallwatch_export.corpus import sounds
 from fallwatch_export.corpus.scenes import mix_scenes
 from fallwatch_export.recipes.recipe import load_recipe
-from sound_data import SOUND_SETS, aed_acc, folds_of, in_int8, tallies
+from sound_data import SOUND_SETS, aed_acc, fold_bundles, folds_of, in_int8, tallies
 
 CLIPS_A_FOLD = 100
 SAME_SECONDS = 0.5
@@ -55,16 +55,16 @@ def same(first: Sequence[Event], second: Sequence[Event], labels: Sequence[str])
 @click.argument("folder", type=click.Path(exists=True, path_type=Path))
 @click.pass_context
 def main(context: click.Context, folder: Path) -> None:
-    context.obj = {int(path.name[-1]) - 1: path for path in sorted(folder.glob("fold?"))}
+    context.obj = folder
 
 
 @main.command()
 @click.pass_obj
-def microphones(folders: dict[int, Path]) -> None:
+def microphones(folder: Path) -> None:
     """The share of left-out clips whose events do not change."""
     folds, agreed = folds_of(SOUND_SETS), defaultdict(Counter)
-    for fold, folder in folders.items():
-        bundle, clips = load_bundle(folder), [clip for clip in folds if folds[clip] == fold]
+    for fold, bundle in fold_bundles(folder).items():
+        clips = [clip for clip in folds if folds[clip] == fold]
         for index in np.random.default_rng(0).permutation(len(clips))[:CLIPS_A_FOLD]:
             heard = sounds.hear(clips[index].path)
             samples = heard.samples.astype(np.float32) * min(heard.gain, 0.75)
@@ -81,22 +81,22 @@ def microphones(folders: dict[int, Path]) -> None:
 
 @main.command()
 @click.pass_obj
-def int8(folders: dict[int, Path]) -> None:
+def int8(folder: Path) -> None:
     """AED-ACC on scenes of left-out sound, with the net in each format."""
     recipe, folds = load_recipe("home-hearing").hearing, folds_of(SOUND_SETS)
     recordings, counts = sounds.read_recordings(list(folds), recipe.labels), defaultdict(list)
-    for fold, folder in folders.items():
-        spec = load_bundle(folder).manifest.hearing
+    for fold, bundle in fold_bundles(folder).items():
+        spec = bundle.manifest.hearing
         files = {
             path.name.removeprefix("hearing.").removesuffix(".npy"): (
                 np.load(path) if path.suffix == ".npy" else path.read_bytes()
             )
-            for path in folder.glob("hearing.*")
+            for path in folder.glob(f"fold{fold + 1}/hearing.*")
         }
         kept = [each for clip, each in recordings.items() if folds[clip] != fold]
         left_out = [each for clip, each in recordings.items() if folds[clip] == fold]
         ranging = list(mix_scenes(kept, replace(recipe.scenes, hours=0.07), 0))
-        scenes = list(mix_scenes(left_out, replace(recipe.scenes, hours=0.5, seconds=60), 1))
+        scenes = list(mix_scenes(left_out, replace(recipe.scenes, hours=0.4, seconds=60), 1))
         for form, *model in [("onnx", spec, files), *in_int8(spec, files, ranging)]:
             scored = tallies(*model, scenes)
             counts[form] += [scored[label] for label in recipe.labels.classes]

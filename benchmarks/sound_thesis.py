@@ -22,7 +22,7 @@ from fallwatch_export.evaluate.metrics import Tally
 from fallwatch_export.recipes.hearing import HearingRecipe
 from fallwatch_export.recipes.recipe import load_recipe
 from fallwatch_export.train.hearing import train_on_recordings
-from sound_data import FOLDS, aed_acc, folds_of, in_int8, set_of, tallies
+from sound_data import FOLDS, aed_acc, folds_of, set_of, tallies
 
 TEST_SEED = 1000
 Trained = tuple[HearingSpec, Files]
@@ -76,7 +76,7 @@ def spread(values: Sequence[float]) -> str:
 
 @main.command()
 @click.option("--snr", default=0.0, help="Events over the background, in dB.")
-@click.option("--hours", default=1.0, help="Of training scenes.")
+@click.option("--hours", default=0.4, help="Of training scenes; the test has half as many.")
 @click.option("--hmm-only", is_flag=True, help="For choosing the SNR.")
 @folds_option
 def table(snr: float, hours: float, hmm_only: bool, folds: int) -> None:
@@ -84,7 +84,7 @@ def table(snr: float, hours: float, hmm_only: bool, folds: int) -> None:
     recipes = {"HMM": "aed-hmm-supervector", "Tandem": "aed-tandem-supervector"}
     results: dict[str, list[dict[str, Tally]]] = defaultdict(list)
     for train, test in seminar_splits(folds):
-        scenes = list(mix_scenes(test, seminar(snr, 0.5), TEST_SEED))
+        scenes = list(mix_scenes(test, seminar(snr, hours / 2), TEST_SEED))
         for system, name in ({"HMM": "aed-hmm"} if hmm_only else recipes).items():
             spec, files = train_on_recordings(hearing_recipe(name, seminar(snr, hours)), train, 0)
             # Rescoring is trained last, so the model without it is the first pass's own recipe.
@@ -92,19 +92,15 @@ def table(snr: float, hours: float, hmm_only: bool, folds: int) -> None:
             if spec.rescoring:
                 results[f"{system}+S"].append(tallies(spec, files, scenes))
                 print(f"{system}+S may replace: {', '.join(spec.rescoring.substitutable)}")
-            if spec.tandem:
-                ranging = list(mix_scenes(train, seminar(snr, 0.07), 0))
-                for form, *model in in_int8(replace(spec, rescoring=None), files, ranging):
-                    results[f"Tandem, {form}"].append(tallies(*model, scenes))
         print(
             {name: round(aed_acc(list(r[-1].values())), 1) for name, r in results.items()},
             flush=True,
         )
     labels = list(results["HMM"][0])
-    print(f"{'':19}", *(f"{label[:6]:>6}" for label in labels), " AED-ACC (each fold)")
+    print(f"{'':9}", *(f"{label[:6]:>6}" for label in labels), " AED-ACC (each fold)")
     for system, counts in results.items():
         classes = (f"{aed_acc([fold[label] for fold in counts]):6.1f}" for label in labels)
-        print(f"{system:19}", *classes, spread([aed_acc(list(fold.values())) for fold in counts]))
+        print(f"{system:9}", *classes, spread([aed_acc(list(fold.values())) for fold in counts]))
 
 
 def classify(trained: Trained, scenes: Sequence[Recording]) -> dict[str, Counter]:
@@ -124,7 +120,7 @@ def classify(trained: Trained, scenes: Sequence[Recording]) -> dict[str, Counter
 
 
 @main.command()
-@click.option("--hours", default=1.0, help="Of training scenes.")
+@click.option("--hours", default=0.4, help="Of training scenes; the test has half as many.")
 @folds_option
 def falls(hours: float, folds: int) -> None:
     """Section 2.6: GMMs against supervectors, at classifying and at detecting falls."""
@@ -134,7 +130,7 @@ def falls(hours: float, folds: int) -> None:
     data = folds_of(["fall-sounds", "household", "office-events"])
     results: dict[tuple[str, str], list[float]] = defaultdict(list)
     for train, test in splits(data, recipe.labels, folds):
-        scenes = list(mix_scenes(test, replace(home, hours=0.75), TEST_SEED))
+        scenes = list(mix_scenes(test, replace(home, hours=hours / 2), TEST_SEED))
         spec, files = train_on_recordings(recipe, train, 0)
         for method, pairs in classify((spec, files), scenes).items():
             right = sum(count for (true, given), count in pairs.items() if true == given)

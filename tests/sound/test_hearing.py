@@ -171,6 +171,20 @@ def test_rescoring_recovers_events_that_the_first_pass_left_as_background(thesis
     assert labels("background") == set(SOUNDS)
 
 
+def test_a_piece_is_as_strong_as_the_nets_peak_for_its_label(thesis, rng):
+    spec, files = thesis
+    spec, tables = replace(spec, rescoring=None), Tables(files)
+    rows = rng.normal(0, 3, (600, spec.hmm.widths["sound"])).astype("f4").cumsum(axis=0) / 10
+    posteriors = rng.dirichlet(np.ones(len(spec.tandem.classes)), len(rows)).astype("f4")
+    segmenter = spec.segmenter(tables)
+    blocks = zip(np.split(rows, 120), np.split(np.log(posteriors), 120), strict=True)
+    pieces = [piece for block in blocks for piece in segmenter.push(*block)] + segmenter.skip()
+    assert len(pieces) > 1
+    for piece in pieces:
+        peak = posteriors[piece.start : piece.end, spec.tandem.classes.index(piece.label)].max()
+        assert piece.strength == pytest.approx(np.log(peak / (1 - peak)), abs=1e-3)
+
+
 def test_a_fall_that_goes_on_is_told_once_at_five_seconds_or_dropped(rng):
     def recording(*times):
         sound = over(hiss(30, rng), *((start, whistle(rng, end - start)) for start, end in times))

@@ -27,6 +27,11 @@ def test_an_impact_is_timed_by_its_thud_and_not_by_louder_sounds(rng, start):
     assert 0.4 < found_end - found_start < 0.8
 
 
+def test_a_thud_in_the_middle_of_a_clip_beats_a_louder_one_at_its_edge(rng):
+    clip = over(hiss(3, rng), (0, 2 * thud(rng)), (1.3, thud(rng)))
+    assert impact_time(clip)[0] == pytest.approx(1.3, abs=0.05)
+
+
 def test_other_sounds_are_timed_where_they_are_loud(rng):
     clip = over(hiss(6, rng), (0.5, whistle(rng)), (1.6, whistle(rng)), (4, whistle(rng)))
     np.testing.assert_allclose(active_times(clip), [(0.5, 2.4), (4, 4.8)], atol=0.03)
