@@ -22,6 +22,9 @@ from support.sounds import hiss, over, rustle, thud, whistle
 
 SOUNDS = {"thud": thud, "<b>whistle": whistle, "rustle": rustle}
 RECIPE = """
+[tagging]
+examples = 40  # fewer than the clips, but more than a fold's
+
 [[tagging.systems]]
 name = "topics"
 features = { kind = "mfcc", stack = 3 }

@@ -31,6 +31,13 @@ def test_every_named_recipe_reads(name):
     assert load_recipe(name).parts
 
 
+def test_a_recipe_takes_the_tables_of_its_base_and_replaces_them_whole(tmp_path):
+    (tmp_path / "r.toml").write_text('based_on = "home"\nseed = 7\n[watching]\nfilms = 5')
+    recipe = load_recipe(tmp_path / "r.toml")
+    assert recipe.hearing == load_recipe("home-hearing").hearing
+    assert (recipe.seed, recipe.watching.films, recipe.watching.lying_labels) == (7, 5, ())
+
+
 def test_training_is_repeatable(fallwatch, model, corpus, tmp_path, monkeypatch):
     monkeypatch.setenv("FALLWATCH_CACHE", str(tmp_path / "cache"))
     done = fallwatch("train", corpus.labels, "--recipe", corpus.recipe, "--out", tmp_path / "again")
@@ -57,6 +64,8 @@ def test_a_part_is_trained_again_only_if_its_own_clips_change(model, corpus, tmp
     [
         ("[hearing]\nmixtures = 2", "hall-0.wav,1,2,fall", r"r\.toml: .*`mixtures`.*hearing"),
         ("seed = -1\n[hearing]", "hall-0.wav,1,2,fall", r"r\.toml: .*seed"),
+        ('based_on = "../r"', "hall-0.wav,1,2,fall", r"r\.toml: based_on .*home"),
+        ("[hearing]\n[locating]", "hall-0.wav,1,2,fall", r"r\.toml: one model has one task"),
         ("[hearing", "hall-0.wav,1,2,fall", r"r\.toml: "),
         ("seed = 1", "hall-0.wav,1,2,fall", r"r\.toml: nothing to train"),
         ("[watching]", "hall-0.wav,1,2,fall", r"l\.csv: \[watching\] needs video"),

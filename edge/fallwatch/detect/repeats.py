@@ -20,7 +20,6 @@ REMEMBERED_TICKS = 8 * FRAME_RATE
 SECONDS_BEFORE, SECONDS_AFTER = 0.4, 0.3  # an event's times may be off by this much
 # One mark may be a mistake, so a repeat must be near two; and nearer than to the model's falls.
 MARKS_NEEDED, FALLS_COMPARED = 2, 3
-NEARER = 0.9
 STORED = np.dtype("<f2")
 
 
@@ -57,7 +56,7 @@ class Repeats:
             np.sort(np.linalg.norm(np.subtract(points, point, dtype=np.float32), axis=1))
             for points in (marks, self._falls)
         )
-        return bool(to_marks[MARKS_NEEDED - 1] < NEARER * to_falls[:FALLS_COMPARED].mean())
+        return bool(to_marks[MARKS_NEEDED - 1] < to_falls[:FALLS_COMPARED].mean())
 
     def _judged(self, event: Event) -> Event:
         if not self._pca or all(samples is None for samples in self._recent):

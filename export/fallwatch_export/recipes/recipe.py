@@ -3,7 +3,7 @@
 import os
 import tomllib
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
 
@@ -68,9 +68,19 @@ def load_recipe(name_or_file: str | Path) -> Recipe:
     if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on an overlong name)
         raise InputError(f"{path}: no such file, and not one of {', '.join(recipe_names())}")
     try:
-        recipe = msgspec.convert(tomllib.loads(read_text(path, LARGEST_FILE)), Recipe)
+        recipe = msgspec.convert(_fields(path), Recipe)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path}: {error}") from None
     if not recipe.parts.keys() - {"repeats"}:
         raise InputError(f"{path}: nothing to train; add a table such as [hearing] or [watching]")
     return msgspec.structs.replace(recipe, fall_labels=tuple(map(normal_name, recipe.fall_labels)))
+
+
+def _fields(path: Path) -> dict[str, Any]:
+    """With those of the recipe that `based_on` names. The file's own replace them whole."""
+    fields = tomllib.loads(read_text(path, LARGEST_FILE))
+    if (base := fields.pop("based_on", None)) is None:
+        return fields
+    if base not in recipe_names():
+        raise ValueError(f"based_on is {base!r}, not one of {', '.join(recipe_names())}")
+    return _fields(NAMED_RECIPES / f"{base}.toml") | fields
