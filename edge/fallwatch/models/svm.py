@@ -23,4 +23,4 @@ class Svm:
     def classify(self, vector: NDArray[np.float32]) -> str:
         """The label with most votes; of equals, the first, as in LibSVM."""
         winners = np.where(self._weights @ vector + self._biases > 0, self._first, self._second)
-        return self._labels[np.bincount(winners, minlength=len(self._labels)).argmax()]
+        return self._labels[int(np.bincount(winners, minlength=len(self._labels)).argmax())]

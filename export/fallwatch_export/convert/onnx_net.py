@@ -72,7 +72,8 @@ class _Graph:
         weights = (by.weights.T.astype(np.int16) + 128).astype(np.uint8)
         step = np.array(by.step, np.float32)
         codes = self._node("QuantizeLinear", f"{name}_codes", source, step, zero)
-        sums = self._node("MatMulInteger", f"{name}_sums", codes, weights, zero, np.uint8([128]))
+        weights_zero = np.array([128], np.uint8)
+        sums = self._node("MatMulInteger", f"{name}_sums", codes, weights, zero, weights_zero)
         sums = self._node("Add", f"{name}_biased", sums, by.bias)
         self._node("DequantizeLinear", name, sums, step * by.weight_steps)
 

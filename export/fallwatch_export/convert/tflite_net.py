@@ -29,7 +29,7 @@ def to_tflite(convolutions: Sequence[Convolution], rows_per_tick: int) -> bytes:
             schema.OperatorCodeT(deprecatedBuiltinCode=code, builtinCode=code)
             for code in graph.codes
         ],
-        subgraphs=[graph.subgraph],
+        subgraphs=[schema.SubGraphT(graph.tensors, graph.inputs, graph.outputs, graph.operators)],
         buffers=graph.buffers,
     )
     builder = flatbuffers.Builder()
@@ -39,16 +39,19 @@ def to_tflite(convolutions: Sequence[Convolution], rows_per_tick: int) -> bytes:
 
 class _Graph:
     def __init__(self) -> None:
-        self.subgraph = schema.SubGraphT(tensors=[], inputs=[], outputs=[], operators=[])
+        self.tensors: list[schema.TensorT] = []
+        self.inputs: list[int] = []
+        self.outputs: list[int] = []
+        self.operators: list[schema.OperatorT] = []
         self.buffers = [schema.BufferT()]
         self.codes: list[int] = []
         self._indices: dict[str, int] = {}
 
     def take(self, out: Value) -> None:
-        self.subgraph.inputs.append(self._float(out))
+        self.inputs.append(self._float(out))
 
     def give(self, value: Value) -> None:
-        self.subgraph.outputs.append(self._float(value))
+        self.outputs.append(self._float(value))
 
     def join(self, out: Value, first: Value, second: Value) -> None:
         inputs = [self._float(first), self._float(second)]
@@ -91,29 +94,29 @@ class _Graph:
             kind = type(options).__name__.removesuffix("T")
             operator.builtinOptionsType = getattr(schema.BuiltinOptions, kind)
             operator.builtinOptions = options
-        self.subgraph.operators.append(operator)
+        self.operators.append(operator)
 
     def _float(self, value: Value) -> int:
         if value.name not in self._indices:
             self._indices[value.name] = self._tensor("float32", value.shape)
-            self.subgraph.tensors[-1].name = value.name
+            self.tensors[-1].name = value.name
         return self._indices[value.name]
 
     def _constant(self, array: NDArray, steps: ArrayLike | None = None) -> int:
         index = self._tensor(array.dtype.name, array.shape, steps)
-        self.subgraph.tensors[index].buffer = len(self.buffers)
+        self.tensors[index].buffer = len(self.buffers)
         self.buffers.append(schema.BufferT(data=np.frombuffer(array.tobytes(), np.uint8)))
         return index
 
     def _tensor(
         self, dtype: str, shape: Sequence[int], steps: ArrayLike | None = None, zero: int = 0
     ) -> int:
-        index = len(self.subgraph.tensors)
+        index = len(self.tensors)
         tensor = schema.TensorT(list(shape), _TYPES[dtype], name=f"tensor{index}")
         if steps is not None:
             scales = np.array(steps, np.float32, ndmin=1)
             tensor.quantization = schema.QuantizationParametersT(
                 scale=scales, zeroPoint=np.full(len(scales), zero, np.int64)
             )
-        self.subgraph.tensors.append(tensor)
+        self.tensors.append(tensor)
         return index

@@ -126,12 +126,12 @@ def _lay(
     longest: float | None = None,
 ) -> tuple[tuple[float, float, Recording], ...]:
     """Adds takes end to end, each `snr_db` over the power `under`; cut to `longest` if given."""
-    placed = []
+    placed: list[tuple[float, float, Recording]] = []
     seconds = len(sound) / SAMPLE_RATE
     start = float(rng.choice([0, rng.uniform(0, max(recipe.pause_seconds))]))
     while start < seconds:
         take = next(takes)
-        piece = _piece(rng, take, longest or seconds, rng.uniform(*sorted(recipe.speed)))
+        piece = _piece(rng, take, longest or seconds, _within(rng, recipe.speed))
         if longest and placed and start + piece.seconds > seconds:
             break
         faint = rng.random() < recipe.faint_share and all(m.label != FALL for m in piece.marks)
@@ -148,7 +148,7 @@ def _lay(
             if mark.label != BACKGROUND and not faint
         ]
         placed.append((start, start + piece.seconds, take))
-        start += piece.seconds + rng.uniform(*sorted(recipe.pause_seconds)) + 0.01
+        start += piece.seconds + _within(rng, recipe.pause_seconds) + 0.01
     return tuple(placed)
 
 
@@ -177,11 +177,16 @@ def _marked_power(piece: Recording) -> float:
     return sum(float(part @ part) for part in parts) / max(sum(map(len, parts)), 1) + 1e-9
 
 
+def _within(rng: np.random.Generator, bounds: tuple[float, float]) -> float:
+    return rng.uniform(min(bounds), max(bounds))
+
+
 def _power(rng: np.random.Generator, decibels: tuple[float, float]) -> float:
-    return 10 ** (rng.uniform(*sorted(decibels)) / 10)
+    return 10 ** (_within(rng, decibels) / 10)
 
 
 def _recorded(rng: np.random.Generator, sound: Samples, recipe: SceneRecipe) -> Samples:
+    response: np.ndarray | None
     response = acoustics.room_response(rng) if rng.random() < recipe.room_share else None
     if recipe.colour_db:
         microphone = acoustics.microphone_response(rng, recipe.colour_db)

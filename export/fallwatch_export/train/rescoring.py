@@ -50,7 +50,7 @@ def _cuts(
     for start, end, label in example.segments(labels):
         yield label, example.rows[start:end]
         if windowed:
-            first = max((start + end) // 2 - rng.integers(window), 0)
+            first = max((start + end) // 2 - int(rng.integers(window)), 0)
             yield label, example.rows[first : first + window]
     for start, end in runs(example.targets(labels) == 0):
         for first in range(start, end, window):
