@@ -51,12 +51,14 @@ def processes(sensor: Sensor) -> list[int]:
 
 
 def cpu_seconds(pid: int) -> float:
-    threads = Path(f"/proc/{pid}/task").glob("*/schedstat")
-    return sum(int(file.read_text().split()[0]) for file in threads) / 1e9
+    with contextlib.suppress(OSError):  # it has ended
+        threads = Path(f"/proc/{pid}/task").glob("*/schedstat")
+        return sum(int(file.read_text().split()[0]) for file in threads) / 1e9
+    return 0.0
 
 
 def start_up(sensor: Sensor) -> None:
-    bare, sensing = [], []
+    bare, sensing, cpu = [], [], []
     quiet = {**os.environ, "ORT_DISABLE_TELEMETRY": "1", "OPENBLAS_NUM_THREADS": "1"}
     for _ in range(STARTS):
         if sensor.process:
@@ -65,17 +67,18 @@ def start_up(sensor: Sensor) -> None:
         began = time.monotonic()
         sensor.start(wait=False).wait_for(hearing="ok", seeing="ok")
         sensing.append(time.monotonic() - began)
+        cpu.append(sum(map(cpu_seconds, processes(sensor))))
     took = statistics.median(sensing)
     print(
         f"hearing and seeing {took:.2f} s after the start (best {min(sensing):.2f} s),"
-        f" {took / statistics.median(bare):.1f}x importing its libraries"
+        f" {took / statistics.median(bare):.1f}x importing its libraries;"
+        f" {statistics.median(cpu):.2f} s of CPU in all its processes"
     )
 
 
 def idle(sensor: Sensor) -> None:
-    wait_until(lambda: len(processes(sensor)) == 5)
     time.sleep(IDLE_SECONDS / 2)
-    pids = processes(sensor)
+    pids = wait_until(lambda: len(found := processes(sensor)) == 5 and found)
     before = [cpu_seconds(pid) for pid in pids]
     time.sleep(IDLE_SECONDS)
     cpu = [1000 * (cpu_seconds(p) - b) / IDLE_SECONDS for p, b in zip(pids, before, strict=True)]

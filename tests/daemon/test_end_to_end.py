@@ -85,8 +85,11 @@ def test_the_default_config_connects_nowhere_and_writes_no_media(
     assert "scene.mp4" in traced and "AF_INET" not in traced
     written = set(re.findall(r'"([^"]+)", O_(?:WRONLY|RDWR)\|O_CREAT(?!.*= -1)', traced))
     written -= {path for path in written if path.startswith("/dev/shm/jack")}  # PortAudio's probe
-    own = {"fallwatch.sqlite", "fallwatch.sqlite-journal", "identity.partial", "alive.json"}
-    assert written == {str(tmp_path / "state" / name) for name in own}
+    own = r"fallwatch\.sqlite(-journal)?|alive\.json|(identity|signatures|traces/\w+)\.partial"
+    folder = re.escape(str(tmp_path / "state"))
+    assert len(written) >= 4 and all(re.fullmatch(f"{folder}/({own})", path) for path in written)
+    # Less than a third of a second of sound, or half a picture.
+    assert all(path.stat().st_size < 8000 for path in (tmp_path / "state").rglob("*.json"))
     assert {report["kind"] for report in stored_reports(tmp_path / "state")} == {"fall"}
 
 
