@@ -200,18 +200,20 @@ def test_a_long_lie(then, raised):
     assert [(report.kind, report.state) for report in room.changes] == expected
 
 
-@pytest.mark.parametrize("follows", ["scream", "floor", "nothing"])
+@pytest.mark.parametrize("follows", ["scream in the dark", "scream", "floor", "nothing"])
 def test_a_possible_fall_is_a_notice_unless_something_follows(follows):
     room = Room()
     room.detect("possible_fall", ("sound",))
     room.wait(10)
-    if follows == "scream":
+    if follows == "scream in the dark":
+        room.shows(seeing=Condition.DARK)
+    if "scream" in follows:
         room.detect("scream")
     elif follows == "floor":
         room.shows(posture=Posture.ON_FLOOR)
     room.wait(30)
-    assert room.notices == ["possible_fall"] and room.of(Message)[0].urgency == "quiet"
-    assert room.states == ([] if follows == "nothing" else ["suspected", "alarm"])
+    assert room.notices.count("possible_fall") == 1 and room.of(Message)[0].urgency == "quiet"
+    assert room.states == ([] if follows in ("nothing", "scream") else ["suspected", "alarm"])
 
 
 @pytest.mark.parametrize("state", ["idle", "suspected", "alarm", "acknowledged"])

@@ -97,7 +97,7 @@ class Machine:
             self._floor.observe(now, status)
             self._note_light(now, status.seeing)
             for event in events:
-                self._hear_of(now, event)
+                self._hear_of(now, event, status)
             if self._floor.occupied:
                 self._confirm_possible_fall(now)
         self.status = status
@@ -154,7 +154,7 @@ class Machine:
         self._incidents = Incidents(self._config, self._teller, memory.incidents, memory.repeats)
         self._watch = Watch(self._teller, memory.faults)
 
-    def _hear_of(self, now: float, event: Event) -> None:
+    def _hear_of(self, now: float, event: Event, status: Status) -> None:
         if event.label == labels.FALL:
             self._possible_fall_at = -math.inf
             self._incidents.suspect(now, Kind.FALL, event.sensed)
@@ -173,7 +173,7 @@ class Machine:
                 self._incidents.scream(now)
             elif self._floor.occupied:
                 self._incidents.raise_at_once(now, Kind.LONG_LIE, ("video",), wording.SCREAM)
-            else:
+            elif status.seeing is not Condition.OK:  # a television gives both a thud and a scream
                 self._confirm_possible_fall(now, wording.SCREAM)
 
     def _confirm_possible_fall(self, now: float, *notes: str) -> None:
