@@ -1,6 +1,8 @@
 """Whether `on_floor` holds through a simulated ten-minute tail, and `got_up` is found. Video alone.
 
-python benchmarks/after_the_fall.py FOLDS [TAIL_SECONDS]
+python benchmarks/after_the_fall.py FOLDS [EVERY]
+
+Only every EVERYth clip has the whole tail; the rest have 20 seconds of it.
 """
 
 import sys
@@ -21,18 +23,19 @@ GET_UP = {
 }
 
 
-def main(folds: Path, tail: float) -> None:
+def main(folds: Path, every: int) -> None:
     results: dict[str, dict[str, bool]] = defaultdict(dict)
-    for clip, bundle in strangers(folds, labelled("falls")).items():
+    for number, (clip, bundle) in enumerate(strangers(folds, labelled("falls")).items()):
         ending, name = _ending(clip), clip.path.stem
         if ending is None:
             continue
+        tail = 600 if ending == "down" and number % every == 0 else 20
         detector = Detector(bundle, ["video"])
-        items = with_tail(read_media(clip.path, ["video"]), 5 if ending == "up" else tail)
+        items = with_tail(read_media(clip.path, ["video"]), tail)
         labels = {event.label for item in items for event in detector.feed(item)}
         if ending == "down":
             still_down = detector.status.posture is Posture.ON_FLOOR
-            results["ends down: on_floor holds to the end"][name] = still_down
+            results[f"ends down: on_floor holds for {tail} s"][name] = still_down
             results["ends down: no got_up"][name] = GOT_UP not in labels
         elif ending == "up":
             results["gets up: got_up found"][name] = GOT_UP in labels
@@ -54,4 +57,4 @@ def _ending(clip: Clip) -> str | None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), float(sys.argv[2]) if sys.argv[2:] else 600)
+    main(Path(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 1)

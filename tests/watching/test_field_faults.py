@@ -127,6 +127,16 @@ def test_getting_up_is_seen(bundle):
     nearly_all(GOT_UP in Watched(bundle, frames(f.pictures, rng)).labels for f, rng in rooms)
 
 
+def test_someone_helped_up_unseen_is_no_longer_on_the_floor(bundle):
+    film, rng = next(films(falls.topple, lambda actor: actor.wait(12, 0)))
+    assert Watched(bundle, frames(film.pictures, rng)).status.posture is Posture.ON_FLOOR
+    unlit, empty = (
+        still.repeat(100, axis=0) for still in (film.pictures[:1] // 60, film.pictures[:1])
+    )
+    watched = Watched(bundle, frames(np.concatenate([film.pictures, unlit, empty]), rng))
+    assert watched.status.posture is not Posture.ON_FLOOR
+
+
 def test_a_visitor_walking_past_is_not_the_fallen_person_getting_up(bundle):
     def visitor(resident, camera):
         passer = Actor(resident.rng, *camera.spot(resident.rng, in_view=False))

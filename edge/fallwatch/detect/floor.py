@@ -37,7 +37,9 @@ class Lying:
         self._checked_at = index
         body = self.body
         self._had_company |= any(self._is_company(other) for other in bodies)
-        if body.stance is Stance.FLOOR and body in bodies:
+        # A stance is only as fresh as the last glimpse, and the bare floor overrules an old one.
+        gone = index - body.seen_at > CHECK_EVERY_TICKS and self._imprint.shares(scene)[1] > MOST
+        if body.stance is Stance.FLOOR and body in bodies and not gone:
             self.is_down, self.down_at = self._confirmed, index
             self._follow(scene, index)
             return

@@ -154,7 +154,9 @@ class Watching:
         if not self._is_down(body):
             self._remember(Lying(body, imprint, self._index, confirmed=False))
         sensed: tuple[Sense, ...] = ("sound", "video") if self.heard_odds > 0 else ("video",)
-        return [self._event(FALL, body.descent_began, _chance(odds), sensed)]
+        # The mean has only just crossed the threshold, so the latest looks say more of how sure.
+        score = _chance(max(odds, body.fall_odds(LAST_LOOK_TICKS)))
+        return [self._event(FALL, body.descent_began, score, sensed)]
 
     def _note_lying(self, tracker: Tracker, body: Body) -> list[Event]:
         if self._is_down(body):

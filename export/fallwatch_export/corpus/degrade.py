@@ -30,7 +30,7 @@ def hidden(pictures: Pictures, left: float, top: float, right: float) -> Picture
 
 def lit(pictures: Pictures, gain: ArrayLike, noise: float, rng: np.random.Generator) -> Pictures:
     grain = _grain(pictures.shape[1:])
-    levels = pictures * np.asarray(gain, np.float32)
+    levels = np.multiply(pictures, gain, dtype=np.float32)
     levels += noise * grain[(np.arange(len(pictures)) + rng.integers(len(grain))) % len(grain)]
     return np.clip(levels + 0.5, 0, 255, out=levels).astype(np.uint8)
 
