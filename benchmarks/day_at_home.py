@@ -16,13 +16,14 @@ import msgspec
 import numpy as np
 
 from fallwatch.capture.files import read_media
-from fallwatch.capture.signals import SAMPLE_RATE, SENSES, Block, Frame
+from fallwatch.capture.signals import SAMPLE_RATE, Block, Frame
 from fallwatch.capture.tail import with_tail
 from fallwatch.config import Config
 from fallwatch.detect.detector import Detector, detect_events
 from fallwatch.detect.events import FALL, POSSIBLE_FALL, Condition, Event, Status
 from fallwatch.models.bundle import Bundle
 from fallwatch.models.tables import Tables
+from fallwatch.senses import SENSES
 from fallwatch_export.corpus.labels import Clip
 from fallwatch_export.corpus.scenes import Scene
 from fallwatch_export.corpus.sounds import Labelling, hear, read_recordings

@@ -70,3 +70,6 @@ def test_a_plain_install_detects_and_says_how_to_train(tmp_path, source, needs_p
         refused = run(scripts / "fallwatch", *arguments, cwd=tmp_path, check=False)
         assert refused.returncode == 1
         assert refused.stderr.count("\n") == 1 and 'pip install ".[train]"' in refused.stderr
+    arguments = ["search", ".", "--like", "room.mp4"]
+    refused = run(scripts / "fallwatch", *arguments, cwd=tmp_path, check=False)
+    assert refused.stderr.count("\n") == 1 and 'pip install ".[search]"' in refused.stderr

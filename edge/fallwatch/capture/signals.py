@@ -5,9 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from fallwatch.senses import SENSES as SENSES
-from fallwatch.senses import Sense as Sense
-
 SAMPLE_RATE = 16_000
 FRAME_RATE = 10
 PICTURE_PIXELS = 160 * 120

@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from fallwatch.capture.signals import FRAME_RATE, SENSES, Block, Frame, Sense
+from fallwatch.capture.signals import FRAME_RATE, Block, Frame
 from fallwatch.detect.audiovisual import Audiovisual
 from fallwatch.detect.clock import Clock, Tick
 from fallwatch.detect.events import FALL, FOOTSTEPS, Condition, Event, Posture, Status
@@ -20,6 +20,7 @@ from fallwatch.detect.zones import Zone
 from fallwatch.features.picture_health import PictureHealth
 from fallwatch.features.sound_health import SoundHealth
 from fallwatch.models.bundle import Bundle
+from fallwatch.senses import SENSES, Sense
 
 # A picture this old may be a camera that has frozen and is not yet known to have.
 LIVE_TICKS = 2 * FRAME_RATE

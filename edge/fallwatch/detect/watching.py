@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from fallwatch.capture.signals import FRAME_RATE, Picture, Sense
+from fallwatch.capture.signals import FRAME_RATE, Picture
 from fallwatch.detect.body import Body
 from fallwatch.detect.clock import Tick
 from fallwatch.detect.events import FALL, GOT_UP, ON_FLOOR, Event, Posture
@@ -20,6 +20,7 @@ from fallwatch.detect.zones import Zone
 from fallwatch.features.tracks import Track, Tracker
 from fallwatch.models.body_net import BodyNet, Stance
 from fallwatch.models.tables import Tables
+from fallwatch.senses import Sense
 
 FLOOR_TICKS = 15  # surely on the floor for this long before it is reported
 LAST_LOOK_TICKS = 2  # what a recording that ends is decided on

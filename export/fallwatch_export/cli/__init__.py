@@ -29,8 +29,8 @@ def workers_for(
 
 
 @contextlib.contextmanager
-def workstation() -> Iterator[None]:
-    """Shows progress on stderr, and explains a missing training library."""
+def workstation(extra: str = "train") -> Iterator[None]:
+    """Shows progress on stderr, and names the extra that holds a missing library."""
     log = logging.getLogger("fallwatch_export")
     log.setLevel(logging.INFO)
     log.addHandler(handler := logging.StreamHandler())
@@ -38,8 +38,8 @@ def workstation() -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         raise InputError(
-            f"this needs the training libraries ({error.name} is missing):"
-            ' in a clone of fallwatch, run pip install ".[train]"'
+            f"this needs more libraries ({error.name} is missing):"
+            f' in a clone of fallwatch, run pip install ".[{extra}]"'
         ) from None
     finally:
         log.removeHandler(handler)

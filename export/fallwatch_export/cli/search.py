@@ -9,7 +9,7 @@ import click
 
 from fallwatch.cli import complain, only_option, printable
 from fallwatch.errors import InputError
-from fallwatch_export.cli import cluster_option, jobs_option, workers_for
+from fallwatch_export.cli import cluster_option, jobs_option, workers_for, workstation
 
 if TYPE_CHECKING:
     from fallwatch.senses import Sense
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 @jobs_option
 @cluster_option
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object for each recording.")
+@workstation("search")
 def search(
     folder: Path,
     label: str | None,
