@@ -1,3 +1,4 @@
+import gc
 import json
 import socket
 import subprocess
@@ -141,7 +142,10 @@ def test_showing_the_state_for_weeks_with_no_alert_keeps_nothing(broker, heard):
     client.show("a/last", "")
     wait_until(lambda: heard.on("last"))
     heard.messages.clear()
-    kept = tracemalloc.get_traced_memory()[0]
+    gc.collect()
+    # Other threads of the test process allocate too.
+    own = [tracemalloc.Filter(True, pattern) for pattern in ("*/paho/*", "*/notify/broker.py")]
+    kept = sum(trace.size for trace in tracemalloc.take_snapshot().filter_traces(own).traces)
     tracemalloc.stop()
     client.close()
     assert kept < 300_000
