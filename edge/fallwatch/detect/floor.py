@@ -37,14 +37,14 @@ class Lying:
         self._checked_at = index
         body = self.body
         self._had_company |= any(self._is_company(other) for other in bodies)
+        still_there, floor_shows = self._imprint.shares(scene)
+        has_left = floor_shows > MOST
         # A stance is only as fresh as the last glimpse, and the bare floor overrules an old one.
-        gone = index - body.seen_at > CHECK_EVERY_TICKS and self._imprint.shares(scene)[1] > MOST
+        gone = has_left and index - body.seen_at > CHECK_EVERY_TICKS
         if body.stance is Stance.FLOOR and body in bodies and not gone:
             self.is_down, self.down_at = self._confirmed, index
             self._follow(scene, index)
             return
-        still_there, floor_shows = self._imprint.shares(scene)
-        has_left = floor_shows > MOST
         # After a change of light the floor matches nothing, and only the track can tell.
         seems_up = still_there < LITTLE and body.stance in (Stance.UPRIGHT, Stance.LOW)
         stays = self.is_down and not has_left and not seems_up

@@ -13,7 +13,7 @@ from fallwatch.features.tracks import FACTS, Glimpse, Track
 from fallwatch.models.body_net import NET_FILE, BodyNet
 from fallwatch.models.tables import Files, Tables
 from fallwatch_export.corpus.trails import Trail
-from fallwatch_export.train.body_net import MEMORY_WIDTH, MIRRORED_FACTS, Reader
+from fallwatch_export.train.body_net import MEMORY_WIDTH, Reader, mirrored
 
 TOLERANCE = 0.01  # in log odds
 BOTH_MEMORIES = 2 * MEMORY_WIDTH
@@ -25,16 +25,9 @@ class BothWays(nn.Module):
     def __init__(self, net: Reader) -> None:
         super().__init__()
         self.net = net
-        # Mirroring turns the sign of the first plane and the first fact, which are sideways motion.
-        self.plane_signs = torch.tensor([-1.0] + [1] * (PLANES_SHAPE[0] - 1))[:, None, None]
-        self.fact_mirror = torch.eye(FACTS)[MIRRORED_FACTS]
-        self.fact_mirror[0, 0] = -1
-
-    def mirrored(self, planes: Tensor, facts: Tensor) -> tuple[Tensor, Tensor]:
-        return planes.flip(3) * self.plane_signs, facts @ self.fact_mirror
 
     def forward(self, planes: Tensor, facts: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
-        pairs = zip((planes, facts), self.mirrored(planes, facts), strict=True)
+        pairs = zip((planes, facts), mirrored(planes, facts), strict=True)
         logits, memory = self.net(*map(torch.cat, pairs), memory.view(1, 2, MEMORY_WIDTH))
         return logits.mean(0, keepdim=True), memory.view(1, 1, BOTH_MEMORIES)
 
@@ -48,7 +41,7 @@ def exported(reader: Reader, example: Trail) -> Files:
         path = Path(scratch, NET_FILE)
         torch.onnx.export(net, blank, path, input_names=inputs, output_names=outputs, dynamo=False)
         files: Files = {NET_FILE: path.read_bytes()}
-    error = abs(_board_odds(files, example) - _trained_odds(net, example)).max()
+    error = abs(_board_odds(files, example) - _trained_odds(reader, example)).max()
     if not error <= TOLERANCE:
         raise RuntimeError(f"the exported net is {error:.3g} away from the trained one")
     return files
@@ -63,7 +56,7 @@ def _board_odds(files: Files, trail: Trail) -> np.ndarray:
 
 
 @torch.no_grad()
-def _trained_odds(both: BothWays, trail: Trail) -> np.ndarray:
-    net, seen = both.net, (torch.tensor(trail.planes).float(), torch.tensor(trail.facts))
-    ways = [net.judge(net.recall(net.describe(*way))[0]) for way in (seen, both.mirrored(*seen))]
+def _trained_odds(net: Reader, trail: Trail) -> np.ndarray:
+    seen = torch.tensor(trail.planes).float(), torch.tensor(trail.facts)
+    ways = [net.judge(net.recall(net.describe(*way))[0]) for way in (seen, mirrored(*seen))]
     return torch.stack(ways).mean(0)[:, 0].numpy()

@@ -14,7 +14,6 @@ from fallwatch_export.corpus.spreadsheet import (
     name_in,
     number_in,
 )
-from fallwatch_export.corpus.spreadsheet import normal_name as normal_name
 from fallwatch_export.corpus.text import read_text
 
 HEADINGS = {

@@ -14,8 +14,8 @@ from msgspec.structs import force_setattr
 from fallwatch.capture.signals import SAMPLE_RATE, Samples
 from fallwatch.detect.events import BACKGROUND, FALL
 from fallwatch_export.corpus import acoustics
-from fallwatch_export.corpus.label_formats import normal_name
 from fallwatch_export.corpus.sounds import Mark, Recording
+from fallwatch_export.corpus.spreadsheet import normal_name
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 Decibels = Annotated[float, Meta(ge=-100, le=100)]

@@ -17,8 +17,8 @@ from fallwatch.capture.signals import SAMPLE_RATE
 from fallwatch.detect.clock import TICK_SAMPLES, ticks_of
 from fallwatch.detect.events import BACKGROUND, FALL
 from fallwatch_export.corpus.cache import cached
-from fallwatch_export.corpus.label_formats import normal_name
 from fallwatch_export.corpus.labels import Clip, Span
+from fallwatch_export.corpus.spreadsheet import normal_name
 from fallwatch_export.corpus.timing import active_times, impact_time, runs
 
 

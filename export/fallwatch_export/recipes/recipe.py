@@ -11,7 +11,7 @@ from fallwatch.detect.events import FALL
 from fallwatch.detect.repeats_spec import RepeatsSpec
 from fallwatch.errors import InputError
 from fallwatch.models.manifest import TASK_OF_PART, Task
-from fallwatch_export.corpus.label_formats import normal_name
+from fallwatch_export.corpus.spreadsheet import normal_name
 from fallwatch_export.corpus.text import read_text
 from fallwatch_export.recipes.audiovisual import AudiovisualRecipe
 from fallwatch_export.recipes.hearing import HearingRecipe

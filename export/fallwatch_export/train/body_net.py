@@ -25,6 +25,13 @@ CHUNK = 256
 FALL_WEIGHT = 3.0
 GAIN_SPREAD = np.array([0.1, 0.1, 0.2, 0.2, 0.2])  # of each plane, as cameras differ
 MIRRORED_FACTS = [0, 1, 2, 3, 4, 5, 7, 6, 8, 9, 10, 11]  # left and right margins change places
+# Mirroring turns the sign of the first plane and the first fact, which are sideways motion.
+PLANE_MIRROR = torch.tensor([-1] + [1] * (PLANES_SHAPE[0] - 1), dtype=torch.int8)[:, None, None]
+FACT_MIRROR = torch.eye(FACTS)[MIRRORED_FACTS] * torch.tensor([-1] + [1] * (FACTS - 1))
+
+
+def mirrored(planes: Tensor, facts: Tensor) -> tuple[Tensor, Tensor]:
+    return planes.flip(3) * PLANE_MIRROR, facts @ FACT_MIRROR
 
 
 class Convolution(nn.Module):
@@ -137,9 +144,7 @@ def _losses(net: Reader, trails: list[Trail], rng: np.random.Generator) -> Tenso
         for field in ("planes", "facts", "fallen", "stances")
     )
     if rng.random() < 0.5:
-        planes, facts = planes.flip(3), facts[:, MIRRORED_FACTS]
-        planes[:, 0] *= -1
-        facts[:, 0] *= -1
+        planes, facts = mirrored(planes, facts)
     lengths = [len(trail.ticks[part]) for trail, part in kept]
     # One size of chunk, because the convolutions are compiled afresh for each.
     spare = -len(planes) % CHUNK
