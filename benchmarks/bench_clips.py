@@ -5,15 +5,14 @@ clips; from 201, the large job is past the 2,000 at which training stops keeping
 """
 
 import os
-import subprocess
 import sys
 import tempfile
-import time
 import wave
 from pathlib import Path
 
 import numpy as np
 
+from commands import timed
 from fallwatch_export.search.folder import recordings_in
 from fallwatch_export.search.index import open_index
 from fallwatch_export.search.views import ModelView, PlainView
@@ -38,22 +37,6 @@ def write_corpus(folder: Path, count: int) -> Path:
         rows.append(f"{number}.wav,tone {kind},{number // CLASSES % 2}")
     (folder / "labels.csv").write_text("\n".join(rows))
     return folder / "labels.csv"
-
-
-def timed(name: str, *arguments: object) -> None:
-    started = time.monotonic()
-    command = [sys.executable, "-m", "fallwatch", *map(str, arguments)]
-    with tempfile.TemporaryFile("w+") as errors:
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=errors)
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            errors.seek(0)
-            sys.exit(errors.read())
-    print(
-        f"{name:<44} {usage.ru_utime + usage.ru_stime:6.2f} s of CPU,"
-        f" {time.monotonic() - started:6.2f} s in all, {usage.ru_maxrss >> 10:5} MiB",
-        flush=True,
-    )
 
 
 def commands(folder: Path, count: int, model: Path) -> None:
