@@ -7,7 +7,8 @@ from cffi import FFI
 
 NATIVE = Path("native")  # setuptools wants paths relative to setup.py
 # No -march: one wheel serves every CPU, and each function that needs more names its own target.
-FLAGS = ["-O3", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
+# Python's own -fwrapv keeps loops with int indices from being vectorised.
+FLAGS = ["-O3", "-fno-wrapv", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math"]
 
 api_headers = sorted(NATIVE.glob("api/*.h"))
 builder = FFI()

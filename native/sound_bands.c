@@ -2,7 +2,9 @@
 
 #include <string.h>
 
-/* SSE2 and NEON, which every supported CPU has, both hold this in one register. */
+#include "wide.h"
+
+/* One register of AVX2, or two of SSE2 or NEON. */
 typedef float lanes __attribute__((vector_size(4 * FW_WINDOW_LANES), aligned(4), may_alias));
 
 /* A real signal is transformed as a complex one of half the length: sample i is the real (even i)
@@ -10,10 +12,12 @@ typedef float lanes __attribute__((vector_size(4 * FW_WINDOW_LANES), aligned(4),
 static void load(const struct fw_bands *b, const float *const from[], lanes *points) {
     memset(points, 0, 2 * b->half * sizeof(lanes));
     /* Taking off the first sample before the mean keeps a DC offset from costing precision. */
-    const lanes first = {from[0][0], from[1][0], from[2][0], from[3][0]};
+#define SAMPLES(i) \
+    (lanes){from[0][i], from[1][i], from[2][i], from[3][i], from[4][i], from[5][i], from[6][i], from[7][i]}
+    const lanes first = SAMPLES(0);
     lanes sum = {0};
     for (size_t i = 0; i < b->window; i++) {
-        lanes sample = (lanes){from[0][i], from[1][i], from[2][i], from[3][i]} - first;
+        lanes sample = SAMPLES(i) - first;
         points[2 * b->reversed[i / 2] + i % 2] = sample;
         sum += sample;
     }
@@ -61,6 +65,7 @@ static void gather(const struct fw_bands *b, const lanes *points, lanes *triangl
     }
 }
 
+ALSO_WIDE
 void fw_band_power(const struct fw_bands *b, const float *sound, size_t count, float *power) {
     lanes *points = (lanes *)b->scratch, *triangles = points + 2 * b->half;
     for (size_t row = 0; row < count; row += FW_WINDOW_LANES) {

@@ -1,9 +1,9 @@
-/* Power in mel bands of overlapping windows. Four windows are transformed at once, one a lane. */
+/* Power in mel bands of overlapping windows. Eight windows are transformed at once, one a lane. */
 #pragma once
 #include <stddef.h>
 #include <stdint.h>
 
-#define FW_WINDOW_LANES 4
+#define FW_WINDOW_LANES 8
 
 struct fw_bands {
     size_t window, hop, bands;
