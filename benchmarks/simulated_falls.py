@@ -1,42 +1,53 @@
 """The shipped model on kinds of fall and of daily life that no recording here has. All simulated.
 
+python benchmarks/simulated_falls.py [MODEL]
+
 The rooms come from seeds that training does not use, but from the same simulator, which flatters.
 """
 
 import itertools
 import sys
+from collections import Counter
 from pathlib import Path
 
 from fallwatch.capture.signals import FRAME_RATE, Frame
-from fallwatch.detect.detector import detect_events
-from fallwatch.detect.events import FALL, ON_FLOOR
-from fallwatch.models.bundle import load_bundle
+from fallwatch.detect.detector import Detector
+from fallwatch.detect.events import FALL, GOT_UP, ON_FLOOR, Posture
+from fallwatch.features.tracks import LOOK_TICKS
+from fallwatch.models.bundle import Bundle, load_bundle
 from fallwatch.models.identity import SHIPPED_MODEL
 from fallwatch_export.corpus import degrade
-from fallwatch_export.simulate import daily, falls
+from fallwatch_export.simulate import daily, falls, seats
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
-from support.staged import staged
+from support.staged import long_lie, long_rest, long_sit, staged
 
 ROOMS = 40
 ACTS = (
     *(falls.topple, falls.sink, falls.leave_chair, falls.slide_off_seat, falls.roll_off_bed),
-    *(daily.snatch, daily.crouch, daily.sit, daily.rest),
+    *(daily.snatch, daily.crouch, seats.sit, seats.rest),
+    *(long_sit, long_rest, long_lie),
 )
 
 
-def main() -> None:
-    bundle = load_bundle(SHIPPED_MODEL)
-    for act in ACTS:
-        fell = lay = 0
-        for film, rng in itertools.islice(staged([act]), ROOMS):
-            noisy = degrade.lit(film.pictures, 1, 1, rng)
-            frames = [Frame(tick / FRAME_RATE, picture) for tick, picture in enumerate(noisy)]
-            labels = {event.label for event in detect_events(bundle, frames)}
-            fell += FALL in labels
-            lay += ON_FLOOR in labels and FALL not in labels
-        print(f"{act.__name__:16} of {ROOMS}: {fell:2} fall, {lay:2} only on_floor", flush=True)
+def outcomes(bundle: Bundle, act) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for film, rng in itertools.islice(staged([act], stride=LOOK_TICKS), ROOMS):
+        detector = Detector(bundle, ["video"])
+        labels = {
+            event.label
+            for number, picture in enumerate(degrade.lit(film.pictures, 1, 1, rng))
+            for event in detector.feed(Frame(number * film.stride / FRAME_RATE, picture))
+        }
+        counts["fall"] += FALL in labels
+        counts["only on_floor"] += ON_FLOOR in labels and FALL not in labels
+        counts["got_up"] += GOT_UP in labels
+        counts["on the floor at the end"] += detector.status.posture is Posture.ON_FLOOR
+    return counts
 
 
 if __name__ == "__main__":
-    main()
+    model = load_bundle(sys.argv[1] if sys.argv[1:] else SHIPPED_MODEL)
+    for act in ACTS:
+        counted = ", ".join(f"{count:2} {name}" for name, count in outcomes(model, act).items())
+        print(f"{act.__name__:16} of {ROOMS}: {counted}", flush=True)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "api/scene.h"
+#include "wide.h"
 
 enum {
     PROBES_ACROSS = 15,
@@ -15,7 +16,7 @@ enum {
 };
 static const float BLACK_LEVEL = 4; /* keeps the ratio of two dark pixels near 1 */
 static const float DEVIATIONS_PER_MEDIAN = 1.4826f;
-static const float BACKGROUND_RATE = 0.1f;
+static const float BACKGROUND_RATE = 0.2f;
 
 /* A 3x3 binomial filter, edges repeated. */
 static void smooth(const uint8_t *picture, int width, int height, float *restrict out) {
@@ -60,78 +61,86 @@ static void probe(const fw_scene *scene, const float *picture, float *values) {
     }
 }
 
-static void match_exposure(const fw_scene *scene, const float *now, float *picture) {
+/* The gain that brings a picture, of which `was` are probes, to the exposure of `now`. */
+static float gain_to(const float *now, const float *was) {
     float ratios[PROBES];
-    probe(scene, picture, ratios);
-    for (int i = 0; i < PROBES; i++) ratios[i] = (now[i] + BLACK_LEVEL) / (ratios[i] + BLACK_LEVEL);
-    const float gain = median(ratios), offset = (gain - 1) * BLACK_LEVEL;
-    for (int i = 0, pixels = scene->width * scene->height; i < pixels; i++) {
-        float matched = picture[i] * gain + offset;
-        picture[i] = matched > 0 ? matched : 0;
-    }
+    for (int i = 0; i < PROBES; i++) ratios[i] = (now[i] + BLACK_LEVEL) / (was[i] + BLACK_LEVEL);
+    return median(ratios);
 }
 
-static void measure_light(fw_scene *scene) {
-    float now[PROBES], change[PROBES], total = 0;
+static inline float exposed(float level, float gain) {
+    const float matched = level * gain + (gain - 1) * BLACK_LEVEL;
+    return matched > 0 ? matched : 0;
+}
+
+typedef struct {
+    float previous, background;
+} gains;
+
+static gains measure_light(fw_scene *scene) {
+    float now[PROBES], before[PROBES], background[PROBES], total = 0;
     probe(scene, scene->current, now);
-    match_exposure(scene, now, scene->previous);
-    match_exposure(scene, now, scene->background);
-    probe(scene, scene->previous, change);
+    probe(scene, scene->previous, before);
+    probe(scene, scene->background, background);
+    const gains gain = {gain_to(now, before), gain_to(now, background)};
     for (int i = 0; i < PROBES; i++) {
-        change[i] = fabsf(now[i] - change[i]);
+        before[i] = fabsf(now[i] - exposed(before[i], gain.previous));
         total += now[i];
     }
-    scene->noise = DEVIATIONS_PER_MEDIAN * median(change);
+    scene->noise = DEVIATIONS_PER_MEDIAN * median(before);
     scene->brightness = total / PROBES;
+    return gain;
 }
 
-static float cell_difference(const float *a, const float *b, int width) {
-    float sums[FW_CELL] = {0};
-    for (int y = 0; y < FW_CELL; y++)
-        for (int x = 0; x < FW_CELL; x++) sums[x] += fabsf(a[y * width + x] - b[y * width + x]);
+/* Exposes one row of cells of `earlier` as `current` is, and sums the differences of each column. */
+static void compare_band(const float *restrict current, float *restrict earlier, int width, float gain,
+                         float *restrict sums) {
+    for (int x = 0; x < width; x++) sums[x] = 0;
+    for (int y = 0; y < FW_CELL; y++, current += width, earlier += width)
+        for (int x = 0; x < width; x++) {
+            earlier[x] = exposed(earlier[x], gain);
+            sums[x] += fabsf(current[x] - earlier[x]);
+        }
+}
+
+static float cell_mean(const float *sums) {
     return (sums[0] + sums[1] + sums[2] + sums[3]) / (FW_CELL * FW_CELL);
 }
 
-static void blend_cell(float *restrict background, const float *current, int width, float rate) {
-    for (int y = 0; y < FW_CELL * width; y += width)
-        for (int x = 0; x < FW_CELL; x++)
-            background[y + x] += rate * (current[y + x] - background[y + x]);
-}
-
 /* Marks the cells that moved and learns the background of the rest. Returns how many moved. */
-static int compare_cells(fw_scene *scene, int ticks) {
+static int compare_cells(fw_scene *scene, gains gain, int ticks) {
     /* Noise alone averages 0.8 deviations over a cell; the rest allows for codec and flicker. */
-    const float threshold = 2 * scene->noise + 0.7f + 0.012f * scene->brightness;
+    const float threshold = 2 * scene->noise + 0.8f + 0.014f * scene->brightness;
     const int width = scene->width;
+    float *change = scene->work, *novelty = change + width, *restrict rates = novelty + width;
     int cell = 0, moving = 0;
-    for (int y = 0; y < scene->height; y += FW_CELL)
+    for (int top = 0; top < scene->height * width; top += FW_CELL * width) {
+        const float *restrict current = scene->current + top;
+        float *previous = scene->previous + top, *restrict background = scene->background + top;
+        compare_band(current, previous, width, gain.previous, change);
+        compare_band(current, background, width, gain.background, novelty);
         for (int x = 0; x < width; x += FW_CELL, cell++) {
-            const float *current = scene->current + y * width + x;
-            float *background = scene->background + y * width + x;
-            float *previous = scene->previous + y * width + x;
-            const float strength = cell_difference(current, previous, width) / threshold;
-            int moved = strength < STRONGEST ? (int)strength : STRONGEST;
+            const float strength = cell_mean(change + x) / threshold;
+            int moved = strength < STRONGEST ? (int)strength : STRONGEST, age = 0;
+            float rate = 0;
             if (scene->ignored[cell]) {
-                blend_cell(background, current, width, 1);
-                blend_cell(previous, current, width, 1);
-                moved = 0;
-            }
-            scene->moved[cell] = (scene->moved[cell] & STRONGEST) << 4 | moved;
-            moving += moved > 0;
-            int age = 0;
-            if (!moved && cell_difference(current, background, width) <= threshold)
-                blend_cell(background, current, width, BACKGROUND_RATE);
-            else if (!moved && (age = scene->age[cell] + ticks) > ABSORB_TICKS) {
-                blend_cell(background, current, width, 1);
-                age = 0;
-            }
+                for (int at = x; at < FW_CELL * width; at += width)
+                    memcpy(previous + at, current + at, FW_CELL * sizeof(float));
+                moved = 0, rate = 1;
+            } else if (!moved && cell_mean(novelty + x) <= threshold)
+                rate = BACKGROUND_RATE;
+            else if (!moved && (age = scene->age[cell] + ticks) > ABSORB_TICKS)
+                age = 0, rate = 1;
+            for (int i = 0; i < FW_CELL; i++) rates[x + i] = rate;
+            scene->moved[cell] = moved;
             scene->age[cell] = age;
+            moving += moved > 0;
         }
+        for (int row = 0; row < FW_CELL * width; row += width)
+            for (int x = 0; x < width; x++)
+                background[row + x] += rates[x] * (current[row + x] - background[row + x]);
+    }
     return moving;
-}
-
-static int strength_of(uint8_t moved) {
-    return moved >> 4 > (moved & STRONGEST) ? moved >> 4 : moved & STRONGEST;
 }
 
 /* Floods from `seed`, clearing `waiting`. A cell is queued once, so `queue` cannot overflow. */
@@ -156,11 +165,10 @@ static fw_blob box_round(const fw_scene *scene, const int32_t *cells, int count)
     const int columns = scene->width / FW_CELL;
     int strongest = 0;
     for (int i = 0; i < count; i++)
-        if (strength_of(scene->moved[cells[i]]) > strongest)
-            strongest = strength_of(scene->moved[cells[i]]);
+        if (scene->moved[cells[i]] > strongest) strongest = scene->moved[cells[i]];
     fw_blob box = {scene->width, scene->height, 0, 0, 0};
     for (int i = 0; i < count; i++) {
-        if (5 * strength_of(scene->moved[cells[i]]) < strongest) continue;
+        if (5 * scene->moved[cells[i]] < strongest) continue;
         const int x = cells[i] % columns * FW_CELL, y = cells[i] / columns * FW_CELL;
         if (x < box.left) box.left = x;
         if (x >= box.right) box.right = x + FW_CELL;
@@ -189,6 +197,7 @@ static int find_blobs(fw_scene *scene, fw_blob *blobs, int most) {
     return count;
 }
 
+ALSO_WIDE
 int fw_scene_update(fw_scene *scene, const uint8_t *picture, int ticks, fw_blob *blobs, int most) {
     const int pixels = scene->width * scene->height, cells = pixels / (FW_CELL * FW_CELL);
     float *spare = scene->previous;
@@ -197,11 +206,12 @@ int fw_scene_update(fw_scene *scene, const uint8_t *picture, int ticks, fw_blob 
     smooth(picture, scene->width, scene->height, scene->current);
     if (scene->started) {
         const float calm = scene->noise;
-        measure_light(scene);
+        const gains gain = measure_light(scene);
         /* When most probes change at once, the estimate of noise leaps with them. */
         const int leapt = scene->started > 1 && scene->noise > 3 * calm + 0.04f * scene->brightness + 1;
         scene->started = 2;
-        if (!leapt && 5 * compare_cells(scene, ticks) < 3 * cells) return find_blobs(scene, blobs, most);
+        if (!leapt && 5 * compare_cells(scene, gain, ticks) < 3 * cells)
+            return find_blobs(scene, blobs, most);
     }
     memcpy(scene->previous, scene->current, pixels * sizeof(float));
     memcpy(scene->background, scene->current, pixels * sizeof(float));

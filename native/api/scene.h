@@ -1,15 +1,17 @@
 /* What moves in the room, and a scale-free look at it. All buffers belong to the caller. */
+#pragma once
 
-enum { FW_CELL = 4, FW_GLIMPSE_SIDE = 24, FW_GLIMPSE_CHANNELS = 5, FW_UPHEAVAL = -1 };
+enum { FW_CELL = 4, FW_GLIMPSE_SIDE = 32, FW_GLIMPSE_CHANNELS = 5, FW_UPHEAVAL = -1 };
 
 /* Width and height are multiples of FW_CELL, 16 or more; a cell is FW_CELL pixels square. */
 typedef struct {
     int width, height;
     float *current, *previous, *background; /* smoothed pictures, all at the current exposure */
-    uint8_t *moved;                         /* a cell: how much, 4 bits now, the high 4 before */
+    uint8_t *moved;                         /* a cell: how much, in thresholds */
     uint8_t *age;                           /* a cell: ticks spent still and unlike the background */
     uint8_t *ignored;                       /* a cell: not watched */
     int32_t *scratch;                       /* two a cell */
+    float *work;                            /* height + FW_GLIMPSE_SIDE + 1 rows */
     float noise;                            /* deviation of a still pixel between two pictures */
     float brightness;
     int started;

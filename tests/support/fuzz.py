@@ -118,7 +118,7 @@ def changed_table(dice, table):
 
 
 def use(bundle):
-    """Builds what the bundle is for, and runs it on a little noise."""
+    """Builds what the bundle is for, and runs it on a little noise and something that moves."""
     noise, manifest = np.random.default_rng(0), bundle.manifest
     if manifest.task == "tag":
         tagger = Tagger(bundle)
@@ -128,10 +128,12 @@ def use(bundle):
         locator = Locator(manifest.locating, bundle.tables.under("locating"))
         locator.locate(noise.integers(0, 255, (48, 112), np.uint8))
     elif manifest.task == "detect":
-        detector = Detector(bundle)
+        detector, room = Detector(bundle), noise.integers(0, 255, (48, 64), np.uint8)
         for tick in range(6):
             detector.feed(Block(tick / 10, noise.normal(0, 0.001 * 3**tick, 1600).astype("f4")))
-            detector.feed(Frame(tick / 10, noise.integers(0, 255, (48, 64), np.uint8)))
+            picture = room.copy()
+            picture[8:40, 4 * tick : 4 * tick + 12] = 0
+            detector.feed(Frame(tick / 10, picture))
         detector.finish()
 
 

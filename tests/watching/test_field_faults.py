@@ -16,14 +16,15 @@ from fallwatch.config import Config
 from fallwatch.detect.detector import Detector
 from fallwatch.detect.events import FALL, GOT_UP, ON_FLOOR, Condition, Posture
 from fallwatch.detect.zones import Zone
+from fallwatch.models.body_net import Stance
 from fallwatch.models.bundle import load_bundle
 from fallwatch.models.identity import SHIPPED_MODEL
 from fallwatch_export.corpus import degrade
 from fallwatch_export.evaluate.alarms import run_with_alarm
-from fallwatch_export.simulate import daily, falls, props
+from fallwatch_export.simulate import daily, falls, floor, props, seats
 from fallwatch_export.simulate.actor import Actor
 from fallwatch_export.simulate.body import Axis
-from support.staged import bed_zone, staged
+from support.staged import bed_zone, long_lie, long_rest, long_sit, staged
 
 ROOMS = 10
 
@@ -37,9 +38,9 @@ def films(*acts, count=ROOMS, **setting):
     return itertools.islice(staged(acts, **setting), count)
 
 
-def frames(pictures, rng):
+def frames(pictures, rng, stride=1):
     noisy = degrade.lit(pictures, 1, 1, rng)
-    return [Frame(tick / FRAME_RATE, picture) for tick, picture in enumerate(noisy)]
+    return [Frame(n * stride / FRAME_RATE, picture) for n, picture in enumerate(noisy)]
 
 
 class Watched:
@@ -61,13 +62,34 @@ def test_a_fall_opens_an_incident(bundle, fall):
     nearly_all(Watched(bundle, frames(film.pictures, rng)).incidents for film, rng in films(fall))
 
 
-@pytest.mark.parametrize("act", [daily.bend, daily.snatch, daily.crouch, daily.sit, daily.rest])
+@pytest.mark.parametrize("act", [daily.bend, daily.snatch, daily.crouch, seats.sit, seats.rest])
 def test_bending_kneeling_tying_a_shoe_and_resting_open_none(bundle, act):
     nearly_all(not Watched(bundle, frames(f.pictures, rng)).incidents for f, rng in films(act))
 
 
+@pytest.mark.parametrize("stay", [long_sit, long_rest])
+def test_minutes_of_shifting_in_a_chair_or_a_bed_open_none(bundle, stay):
+    rooms = films(stay, stride=2)
+    nearly_all(not Watched(bundle, frames(f.pictures, rng, 2)).incidents for f, rng in rooms)
+
+
+def test_minutes_of_turning_over_on_the_floor_are_not_getting_up(bundle):
+    rooms = [Watched(bundle, frames(f.pictures, rng, 2)) for f, rng in films(long_lie, stride=2)]
+    assert not any(GOT_UP in watched.labels for watched in rooms)
+    nearly_all(watched.status.posture is Posture.ON_FLOOR for watched in rooms)
+
+
+def test_putting_the_light_out_on_lying_down_opens_none(bundle):
+    def outcome(film, rng):
+        lain = np.argmax(film.people[0].stances == Stance.RESTING) + rng.integers(5, 30)
+        pictures = np.concatenate([film.pictures[:lain], film.pictures[-40:] // 60])
+        return not Watched(bundle, frames(pictures, rng)).incidents
+
+    nearly_all(itertools.starmap(outcome, films(seats.lie_on_bed)))
+
+
 def test_lying_in_a_rest_zone_is_never_a_long_lie(bundle):
-    for film, rng in films(daily.lie_on_bed, count=4):
+    for film, rng in films(seats.lie_on_bed, count=4):
         items = with_tail(frames(film.pictures, rng), 25)
         watched = Watched(bundle, items, [bed_zone(film)], long_lie_seconds=20)
         assert not watched.incidents
@@ -119,11 +141,11 @@ def test_lying_down_unnoticed_becomes_a_long_lie(bundle):
         watched = Watched(bundle, items, long_lie_seconds=20)
         return watched.incidents and watched.status.posture is Posture.ON_FLOOR
 
-    nearly_all(itertools.starmap(outcome, films(daily.lie_on_floor)))
+    nearly_all(itertools.starmap(outcome, films(floor.lie_on_floor)))
 
 
 def test_getting_up_is_seen(bundle):
-    rooms = films(falls.topple, lambda actor: actor.wait(4), daily.get_up)
+    rooms = films(falls.topple, lambda actor: actor.wait(4), floor.get_up)
     nearly_all(GOT_UP in Watched(bundle, frames(f.pictures, rng)).labels for f, rng in rooms)
 
 
@@ -146,7 +168,7 @@ def test_a_visitor_walking_past_is_not_the_fallen_person_getting_up(bundle):
         passer.walk_to(*camera.spot(resident.rng, in_view=False))
         return passer
 
-    for film, rng in films(falls.topple, company=visitor):
+    for film, rng in films(falls.topple, company=visitor, count=3 * ROOMS):
         assert GOT_UP not in Watched(bundle, frames(film.pictures, rng)).labels
 
 

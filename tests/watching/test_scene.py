@@ -82,9 +82,39 @@ def test_flow_recovers_a_known_shift(shift):
     after = np.roll(before, shift, (1, 0))
     scene, _ = scene_of(before, after)
     side = 72
-    squashed = scene.glimpse(80 + shift[0], 56 + shift[1], side, 1)[:2, 7:17, 7:17] / 127
-    pixels = squashed / (1 - abs(squashed)) / 1.5 * side / PLANES_SHAPE[1]
+    squashed = scene.glimpse(80 + shift[0], 56 + shift[1], side, 1)[:2, 9:23, 9:23] / 127
+    pixels = squashed / (1 - abs(squashed)) / 1.2 * side / PLANES_SHAPE[1]
     assert np.median(pixels, axis=(1, 2)) == pytest.approx(shift, abs=0.35 * np.hypot(*shift))
+
+
+@pytest.mark.parametrize("side", [32, 64, 80])
+def test_a_glimpse_is_opencvs_area_mean_of_the_change(side):
+    room = wallpaper(0)
+    scene, _ = scene_of(room, after := with_box(room, 60, 40))
+    now, before = (cv2.GaussianBlur(np.float32(each), (3, 3), 0) for each in (after, room))
+    faintest = scene.noise + 0.5 + 0.012 * scene.brightness
+    excess = (abs(now - before) - faintest).clip(0)
+    change = excess / (excess + 1.5 * faintest + 1 + 0.04 * (now + before))
+    window = change[60 - side // 2 : 60 + side // 2, 70 - side // 2 : 70 + side // 2]
+    expected = 127 * cv2.resize(window, PLANES_SHAPE[1:], interpolation=cv2.INTER_AREA)
+    np.testing.assert_allclose(scene.glimpse(70, 60, side, 1)[2], expected, atol=1.01)
+
+
+def test_any_window_on_any_picture_shows_only_what_is_inside_it():
+    """Also run under the sanitizers."""
+    rng = np.random.default_rng(0)
+    for _ in range(60):
+        scene = Scene(shape := tuple(4 * rng.integers(4, 60, 2)))
+        picture = rng.integers(rng.choice([1, 256]), size=shape, dtype=np.uint8)
+        for _ in range(3):
+            picture[rng.integers(shape[0]) :, rng.integers(shape[1]) :] = rng.integers(256)
+            scene.update(picture, int(rng.integers(1, 200)))
+        for side in np.geomspace(1, 2000, 30):
+            x, y = rng.uniform(-0.5, 1.5, 2) * shape[::-1]
+            planes = scene.glimpse(x, y, side, 2)
+            columns = x + side * ((np.arange(planes.shape[2]) + 0.5) / planes.shape[2] - 0.5)
+            assert not planes[..., (columns < -0.01) | (columns > shape[1] + 0.01)].any()
+            assert planes[2:4].min() >= 0
 
 
 def test_arriving_gains_an_outline_and_leaving_loses_one():

@@ -9,7 +9,7 @@ from fallwatch_export.corpus.simulated_trails import simulated_trails
 from fallwatch_export.recipes.watching import WatchingRecipe
 from fallwatch_export.train.watching import train_watching
 
-TINY = WatchingRecipe(films=6, simulated_steps=2, takes=1, mixed_steps=2)
+TINY = WatchingRecipe(films=6, simulated_steps=2, takes=1, mixed_films=3, mixed_steps=2)
 
 
 @pytest.fixture(scope="module")
@@ -19,7 +19,7 @@ def fall(data):
 
 
 def test_simulated_trails_are_seeded_and_every_glimpse_has_a_possible_stance():
-    once, again = (simulated_trails.__wrapped__(3, range(8)) for _ in range(2))
+    once, again = (simulated_trails(3, range(8)) for _ in range(2))
     assert any((trail.fallen == 1).any() for trail in once)
     for trail, twin in zip(once, again, strict=True):
         np.testing.assert_array_equal(trail.planes, twin.planes)

@@ -10,7 +10,7 @@ from fallwatch_export.simulate.room import Camera, clutter, photograph
 def room(seed):
     rng = np.random.default_rng([7, seed])
     camera = Camera(rng)
-    return np.uint8(220 * photograph(camera, clutter(camera, rng), rng)[0])
+    return np.uint8(220 * photograph(camera, clutter(camera, rng), [], rng)[0])
 
 
 def noisy(picture, deviation, seed=0):

@@ -7,12 +7,9 @@ from fallwatch.features.tracks import Glimpse, Track
 from fallwatch.models.body_net import BodyNet, Stance
 
 STANCE_RATE = 0.35
-SURE = 0.6
+SURE, POSSIBLE = 0.6, 0.3
 LONGEST_FALL_TICKS = 30
-# The stances correct the net's log odds of a fall: down soon after standing, or up again.
-LATELY_TICKS = 25
-SUDDENLY_DOWN_ODDS = 3.0
-UPRIGHT_ODDS = -4.0
+FLOOR_TICKS = 15  # on the floor for this long before it is reported
 
 
 class Body:
@@ -23,21 +20,26 @@ class Body:
         self.stances = [1 / len(Stance)] * len(Stance)
         self.seen_at = index
         self.off_floor_at: int | None = None  # when last surely a person, and not on the floor
+        self.stood_at = -math.inf
+        self.maybe_down_since: int | None = None
         self.in_bed_at: int | None = None  # when last lying in a rest zone, unless up since
         self.has_fallen = False  # until the odds of a fall have sunk again
+        self.last_odds = -math.inf
+        self.odds_rise = 0.0  # from the look before; never below 0
         self._net = net
         self._memory = net.blank_memory()
         self._span = span
         self._odds: deque[tuple[int, float]] = deque(maxlen=span)
-        self._upright: deque[tuple[int, float]] = deque(maxlen=LATELY_TICKS + 1)
 
     def look(self, glimpse: Glimpse, index: int) -> None:
-        odds, stances, self._memory = self._net.read(glimpse, self._memory)
+        odds, stances = self._net.read(glimpse, self._memory)
         rate = 1 - (1 - STANCE_RATE) ** max(index - self.seen_at, 1)
         pairs = zip(self.stances, stances, strict=True)
         self.stances = [old + rate * (new - old) for old, new in pairs]
         self.seen_at = index
-        self._odds.append((index, odds + self._stance_odds(stances, index)))
+        self.odds_rise = max(odds - self.last_odds, 0) if self._odds else 0
+        self.last_odds = odds
+        self._odds.append((index, odds))
         best = max(self.stances)
         stance = Stance(self.stances.index(best)) if best > SURE else None
         if stance is not self.stance:
@@ -45,20 +47,18 @@ class Body:
         if stance in (Stance.UPRIGHT, Stance.LOW, Stance.RESTING):
             self.off_floor_at = index
         if stance is Stance.UPRIGHT:
-            self.in_bed_at = None
+            self.stood_at, self.in_bed_at = index, None
+        if self.stances[Stance.FLOOR] < POSSIBLE:
+            self.maybe_down_since = None
+        elif self.maybe_down_since is None:
+            self.maybe_down_since = index
 
-    def _stance_odds(self, stances: list[float], index: int) -> float:
-        upright, lying = stances[Stance.UPRIGHT], stances[Stance.FLOOR] + stances[Stance.RESTING]
-        self._upright.append((index, upright))
-        stood = max(chance for tick, chance in self._upright if index - tick <= LATELY_TICKS)
-        return SUDDENLY_DOWN_ODDS * stood * lying + UPRIGHT_ODDS * upright
-
-    def fall_odds(self, ticks: int | None = None) -> float:
-        """The mean log odds over the looks that cover the last `ticks`; by default, the span."""
+    def fall_odds(self) -> float:
+        """The mean log odds over the looks that cover the span."""
         looks = []
         for index, odds in reversed(self._odds):
             looks.append(odds)
-            if self.seen_at - index >= (ticks or self._span) - 1:
+            if self.seen_at - index >= self._span - 1:
                 return sum(looks) / len(looks)
         return -math.inf
 

@@ -131,6 +131,8 @@ class Detector:
         return self._merge(events, last=False)
 
     def _merge(self, events: list[Event], last: bool) -> list[Event]:
+        if not events and not self._fusion.is_waiting:
+            return []
         named = [replace(e, label=FALL) if e.label in self._fall_labels else e for e in events]
         live = self._picture is Condition.OK and self._picture_health.ticks_unchanged <= LIVE_TICKS
         return self._fusion.merge(

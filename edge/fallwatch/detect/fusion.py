@@ -23,6 +23,10 @@ class Fusion:
         self._waiting: list[Event] = []
         self._last_fall = -math.inf
 
+    @property
+    def is_waiting(self) -> bool:
+        return bool(self._waiting)
+
     def heard_odds(self, evidence: float | None) -> float:
         """Given this tick's log odds of a heard fall, what sound adds to those of a seen one."""
         extra = 0.0 if evidence is None else HEARD_WEIGHT * (evidence - HEARD_FROM_ODDS)

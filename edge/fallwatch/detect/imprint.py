@@ -15,19 +15,26 @@ ALIKE = 0.35  # of the difference between the body and what it hides
 class Imprint:
     """Tells a person who is still there, or hidden by a visitor, from one who has left."""
 
-    def __init__(self, scene: Scene, track: Track) -> None:
+    def __init__(self, scene: Scene, track: Track, earlier: "Imprint | None" = None) -> None:
+        """The background soon takes in a still body, so a later imprint keeps the first's room."""
+        self._room: NDArray[np.float32] = (
+            earlier._room * (scene.brightness / earlier._brightness)
+            if earlier
+            else scene.background.copy()
+        )
         reach = 0.6 * track.size
         top, left = (max(round(centre - reach), 0) for centre in (track.y, track.x))
         self._window = np.s_[top : round(track.y + reach), left : round(track.x + reach)]
-        now, before = scene.current[self._window], scene.background[self._window]
+        now, before = scene.current[self._window], self._room[self._window]
         # Where the person came from differs from the background too, but has lost detail.
         self._mask = (abs(now - before) > FAINTEST + 2 * scene.noise) & (
             _detail(now) > _detail(before)
         )
         self._body, self._floor = now[self._mask], before[self._mask]
-        self._brightness = scene.brightness
+        self._brightness: float = scene.brightness
         rows, columns = np.nonzero(self._mask)
-        self.is_clear = len(rows) >= FEWEST_PIXELS
+        self.pixels = len(rows)
+        self.is_clear = self.pixels >= FEWEST_PIXELS
         x, y = track.x, track.y
         if self.is_clear:
             x, y = left + float(np.median(columns)), top + float(np.median(rows))
@@ -43,6 +50,12 @@ class Imprint:
             float(np.mean(abs(now - was) < allowed)) for was in (self._body, self._floor)
         )
         return body, floor
+
+    def has_same_surroundings(self, scene: Scene) -> bool:
+        """Whether most of what lies round the body looks as it did: not after a change of light."""
+        now = scene.current[self._window] * (self._brightness / scene.brightness)
+        unchanged = abs(now - self._room[self._window]) < FAINTEST + 2 * scene.noise
+        return self.is_clear and 2 * (unchanged & ~self._mask).sum() > self._mask.size - self.pixels
 
 
 def _detail(picture: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -9,11 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fallwatch.capture.signals import FRAME_RATE, Picture
-from fallwatch.detect.body import Body
+from fallwatch.detect.body import FLOOR_TICKS, LONGEST_FALL_TICKS, Body
 from fallwatch.detect.clock import Tick
 from fallwatch.detect.events import FALL, GOT_UP, ON_FLOOR, Event, Posture
-from fallwatch.detect.floor import Lying
+from fallwatch.detect.floor import Floor
+from fallwatch.detect.gap import GAP_TICKS, Gap
 from fallwatch.detect.imprint import Imprint
+from fallwatch.detect.lying import Lying
 from fallwatch.detect.sensitivity import ODDS_OF, Sensitivity
 from fallwatch.detect.view import View
 from fallwatch.detect.zones import Zone
@@ -22,11 +24,9 @@ from fallwatch.models.body_net import BodyNet, Stance
 from fallwatch.models.tables import Tables
 from fallwatch.senses import Sense
 
-FLOOR_TICKS = 15  # surely on the floor for this long before it is reported
-LAST_LOOK_TICKS = 2  # what a recording that ends is decided on
+# A picture that is lost while someone is going down is itself a sign of a fall.
+LOST_ODDS = 2.5
 REARM_ODDS = -2.0
-GAP_TICKS = 8
-AFTER_GAP_TICKS = 10 * FRAME_RATE
 AFTER_BED_TICKS = 10 * FRAME_RATE
 POSTURES = {Stance.UPRIGHT: Posture.UPRIGHT, Stance.LOW: Posture.LOW, Stance.RESTING: Posture.LOW}
 
@@ -62,9 +62,9 @@ class Watching:
         self.view = View(usual_view)
         self._tracker: Tracker | None = None
         self._bodies: dict[Track, Body] = {}
-        self._lying: list[Lying] = []
+        self._floor = Floor()
         self._index = 0
-        self._gap: range | None = None  # the last gap in the pictures, if someone was up before it
+        self._gap: Gap | None = None  # the last gap in the pictures, if someone was up before it
         self.heard_odds = 0.0  # added to the log odds of a fall
         self.person_moved_at: int | None = None
 
@@ -79,7 +79,7 @@ class Watching:
 
     @property
     def posture(self) -> Posture:
-        if any(lying.is_down for lying in self._lying):
+        if self._floor.is_occupied:
             return Posture.ON_FLOOR
         people = [body for body in self._bodies.values() if body.stance is not Stance.NOBODY]
         latest = max(people, key=lambda body: body.track.moved_at, default=None)
@@ -92,12 +92,12 @@ class Watching:
         if tick.picture is None:
             # The fall itself may have taken the lamp or the camera with it.
             just_lost = self._tracker is not None and index - self._tracker.looked_at == GAP_TICKS
-            return self.finish() if just_lost else []
+            return self._conclude(lost=True) if just_lost else []
         tracker = self._tracker_for(tick.picture)
         last_look = tracker.looked_at
         glimpses = tracker.push(index, tick.picture)
         if index - last_look > GAP_TICKS and self.posture in (Posture.UPRIGHT, Posture.LOW):
-            self._gap = range(last_look, index)
+            self._gap = Gap(last_look, index)
         events = []
         for glimpse in glimpses:
             track = glimpse.track
@@ -108,20 +108,29 @@ class Watching:
             body.look(glimpse, index)
             if track.moved_at == index and body.stance not in (None, Stance.NOBODY):
                 self.person_moved_at = index
-            events += self._judge_fall(tracker, body, body.fall_odds())
+            unseen = self._gap is not None and self._gap.may_hide_fall(body)
+            events += self._judge_fall(tracker, body, body.fall_odds(), unseen)
             if self._zones and body.stance in (Stance.FLOOR, Stance.RESTING):
                 height, width = tracker.scene.shape
                 if self._is_restful(track.x / width, track.y / height):
                     body.in_bed_at = index
             if body.ticks_in(Stance.FLOOR) >= FLOOR_TICKS:
                 events += self._note_lying(tracker, body)
-        return events + self._follow_lying(tracker)
+        if risen := self._floor.update(tracker.scene, self._bodies.values(), index):
+            events.append(self._event(GOT_UP, risen.down_at, risen.body.stances[Stance.UPRIGHT]))
+        return events
 
     def finish(self) -> list[Event]:
+        return self._conclude(lost=False)
+
+    def _conclude(self, lost: bool) -> list[Event]:
+        """Decides on the last look, since no more will come."""
         events: list[Event] = []
         for body in self._bodies.values():
             if self._tracker is not None and self._index - body.seen_at <= GAP_TICKS:
-                events += self._judge_fall(self._tracker, body, body.fall_odds(LAST_LOOK_TICKS))
+                sinking = lost and body.seen_at - body.stood_at <= LONGEST_FALL_TICKS
+                odds = body.last_odds + (body.odds_rise + LOST_ODDS if sinking else 0)
+                events += self._judge_fall(self._tracker, body, odds)
                 if body.stance is Stance.FLOOR:
                     events += self._note_lying(self._tracker, body)
         return events
@@ -131,7 +140,7 @@ class Watching:
         self.view.push(self._index, picture)
         if self._tracker is None or self._tracker.scene.shape != picture.shape:
             self._tracker = Tracker(picture.shape)
-            self._bodies, self._lying = {}, []
+            self._bodies, self._floor = {}, Floor()
         elif suspended == self.view.changed:
             return self._tracker
         self._tracker.scene.ignore(self._zones_of("ignore"))
@@ -143,8 +152,11 @@ class Watching:
     def _is_restful(self, x: float, y: float) -> bool:
         return any(zone.contains(x, y) for zone in self._zones_of("rest"))
 
-    def _judge_fall(self, tracker: Tracker, body: Body, seen_odds: float) -> list[Event]:
+    def _judge_fall(
+        self, tracker: Tracker, body: Body, seen_odds: float, unseen: bool = False
+    ) -> list[Event]:
         odds = seen_odds + self.heard_odds + self._bias
+        odds = max(odds, self._threshold) if unseen else odds
         if body.has_fallen or odds < self._threshold:
             body.has_fallen &= odds > self._threshold + REARM_ODDS
             return []
@@ -152,22 +164,22 @@ class Watching:
         if self._is_restful(*imprint.centre):
             return []
         body.has_fallen, body.in_bed_at, self._gap = True, None, None
-        if not self._is_down(body):
-            self._remember(Lying(body, imprint, self._index, confirmed=False))
+        if not self._floor.holds(body):
+            self._floor.add(Lying(body, imprint, self._index, confirmed=False))
         sensed: tuple[Sense, ...] = ("sound", "video") if self.heard_odds > 0 else ("video",)
-        # The mean has only just crossed the threshold, so the latest looks say more of how sure.
-        score = _chance(max(odds, body.fall_odds(LAST_LOOK_TICKS)))
+        # The mean has only just crossed the threshold, so the latest look says more of how sure.
+        score = _chance(max(odds, body.last_odds))
         return [self._event(FALL, body.descent_began, score, sensed)]
 
     def _note_lying(self, tracker: Tracker, body: Body) -> list[Event]:
-        if self._is_down(body):
+        if self._floor.holds(body):
             return []
         imprint = Imprint(tracker.scene, body.track)
         if self._is_restful(*imprint.centre):
             return []
         # A second track on the same person is not news.
-        known = any(lying.is_down and _near(lying.body.track, body.track) for lying in self._lying)
-        self._remember(Lying(body, imprint, self._index, confirmed=True))
+        known = self._floor.holds_near(body.track)
+        self._floor.add(Lying(body, imprint, self._index, confirmed=True))
         if known:
             return []
         score = body.stances[Stance.FLOOR]
@@ -177,37 +189,13 @@ class Watching:
             body.has_fallen, body.in_bed_at, self._gap = True, None, None
         return events
 
-    def _is_down(self, body: Body) -> bool:
-        return any(lying.body is body and lying.is_down for lying in self._lying)
-
-    def _remember(self, new: Lying) -> None:
-        self._lying = [*(lying for lying in self._lying if lying.body is not new.body), new]
-
     def _implied_fall(self, body: Body) -> int | None:
         """When a body now on the floor must have fallen, though no fall was seen."""
-        if self._gap is not None and self._was_hidden(body, self._gap):
+        if self._gap is not None and self._gap.hid_descent(body):
             return self._gap.start
         if body.in_bed_at is not None and self._index - body.in_bed_at <= AFTER_BED_TICKS:
             return body.in_bed_at
         return None
-
-    def _was_hidden(self, body: Body, gap: range) -> bool:
-        """Whether the way down was in the gap: the body has not been seen up since."""
-        seen_up = body.off_floor_at is not None and body.off_floor_at > gap.stop + FLOOR_TICKS
-        return self._index - gap.stop <= AFTER_GAP_TICKS and not seen_up
-
-    def _follow_lying(self, tracker: Tracker) -> list[Event]:
-        for lying in self._lying:
-            lying.update(tracker.scene, self._bodies.values(), self._index)
-        risen = next((lying for lying in self._lying if lying.has_risen), None)
-        self._lying = [lying for lying in self._lying if not lying.is_over]
-        if risen is None:
-            return []
-        here = risen.body.track
-        self._lying = [lying for lying in self._lying if not _near(lying.body.track, here)]
-        if self.posture is Posture.ON_FLOOR:  # someone else is still down
-            return []
-        return [self._event(GOT_UP, risen.down_at, risen.body.stances[Stance.UPRIGHT])]
 
     def _event(
         self, label: str, start: int, score: float, sensed: tuple[Sense, ...] = ("video",)
@@ -218,7 +206,3 @@ class Watching:
 
 def _chance(odds: float) -> float:
     return (1 + math.tanh(odds / 2)) / 2
-
-
-def _near(a: Track, b: Track) -> bool:
-    return max(abs(a.x - b.x), abs(a.y - b.y)) < max(a.size, b.size)

@@ -9,7 +9,7 @@ from fallwatch.features.filters import inner_laplacian, shrink
 ABSENT_TICKS = 2 * FRAME_RATE
 # A network camera repeats a still room exactly between key frames, seldom for longer than this.
 FROZEN_TICKS = 15 * FRAME_RATE
-LOOK_EVERY_TICKS = 5
+LOOK_EVERY_TICKS = FRAME_RATE
 THUMBNAIL_STEP = 8
 # Grey levels, on a thumbnail so that sensor noise does not pass for detail.
 DARKEST_MEDIAN = 8

@@ -34,6 +34,7 @@ class Scene:
         self._pictures = np.zeros((3, height, width), np.float32)
         self._cells = np.zeros((3, height // CELL, width // CELL), np.uint8)
         self._scratch = np.zeros(2 * self._cells[0].size, np.int32)
+        self._work = np.zeros((height + PLANES_SHAPE[1] + 1, width), np.float32)
         self._blobs = ffi.new("fw_blob[]", MOST_BLOBS)
         self._state = state = ffi.new("fw_scene *", {"width": width, "height": height})
         state.current, state.previous, state.background = (
@@ -43,6 +44,7 @@ class Scene:
             ffi.from_buffer("uint8_t[]", cells) for cells in self._cells
         )
         state.scratch = ffi.from_buffer("int32_t[]", self._scratch)
+        state.work = ffi.from_buffer("float[]", self._work)
 
     def ignore(self, zones: Sequence[Zone]) -> None:
         ignored = self._cells[2]
@@ -53,7 +55,7 @@ class Scene:
             ignored[top:bottom, round(zone.left * columns) : round(zone.right * columns)] = 1
 
     def update(self, picture: Picture, ticks: int) -> list[Blob] | None:
-        """What moved in the last two pictures, largest first; None if the whole view changed."""
+        """What moved since the last picture, largest first; None if the whole view changed."""
         if picture.shape != self.shape:
             raise ValueError(f"a picture of shape {picture.shape} in a scene of {self.shape}")
         pixels = ffi.from_buffer("uint8_t[]", np.ascontiguousarray(picture, np.uint8))
@@ -70,7 +72,7 @@ class Scene:
 
     @property
     def moving(self) -> NDArray[np.bool_]:
-        """Which cells moved in the last two pictures."""
+        """Which cells moved between the last two pictures."""
         return self._cells[0] > 0
 
     @property

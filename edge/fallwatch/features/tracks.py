@@ -9,15 +9,19 @@ from numpy.typing import NDArray
 from fallwatch.capture.signals import Picture
 from fallwatch.features.scene import CELL, Blob, Scene
 
+# Looking at every tick finds no more falls, and slow movement shows less between pictures.
+LOOK_TICKS = 2
 MOST_TRACKS = 6
 MOST_WATCHED = 3
 LINGER_TICKS = 30  # a track is watched this long after it last moved, then sleeps
 FEWEST_CELLS_TO_START = 6
 SMALLEST_BODY = 24
-WINDOW_PER_BODY = 1.4
+WINDOW_PER_BODY = 1.3
 # A slow camera's pictures may come repeated; more repeats than this are a still room.
 MOST_REPEATS = 5
-FACTS = 12
+FACTS = 17
+LONGEST_SLEEP_TICKS = 100  # by when a still body has become background
+HEIGHT_MEMORY_TICKS = 15, 50
 
 
 @dataclass(slots=True, eq=False)
@@ -29,6 +33,13 @@ class Track:
     size: float
     body: float  # the size to return to when a shadow or a lamp has swollen it
     moved_at: int
+    looked_at: int
+    usual_heights: list[float]  # y, averaged over each of HEIGHT_MEMORY_TICKS
+
+    @classmethod
+    def round(cls, blob: Blob, index: int) -> "Track":
+        x, y = (blob.left + blob.right) / 2, (blob.top + blob.bottom) / 2
+        return cls(x, y, _extent(blob), _extent(blob), index, index, [y, y])
 
     def overlap(self, blob: Blob) -> float:
         reach = 0.6 * self.size
@@ -41,18 +52,27 @@ class Track:
         whole = min(blob.cells * CELL**2 / (0.15 * self.body**2), 1) ** 1.5
         extent = _extent(blob)
         if extent > self.body:
-            self.body += 0.25 * min(extent - self.body, 0.6 * self.body)
+            self.body += 0.4 * min(extent - self.body, 0.6 * self.body)
         else:
-            self.body += 0.1 * whole * (extent - self.body)
+            self.body += 0.18 * whole * (extent - self.body)
         wanted = max(extent, self.body)
-        self.size += (0.6 if wanted > self.size else 0.2) * (wanted - self.size)
+        self.size += (0.8 if wanted > self.size else 0.35) * (wanted - self.size)
         self.x = self._pulled(self.x, blob.left, blob.right, whole)
         self.y = self._pulled(self.y, blob.top, blob.bottom, whole)
         self.moved_at = index
 
+    def sinking(self, ticks: int) -> list[float]:
+        """How far below its usual heights it is, which then move on by `ticks`."""
+        below = [self.y - usual for usual in self.usual_heights]
+        self.usual_heights = [
+            self.y - drop * math.exp(-ticks / memory)
+            for drop, memory in zip(below, HEIGHT_MEMORY_TICKS, strict=True)
+        ]
+        return [math.tanh(2 * drop / self.body) for drop in below]
+
     def _pulled(self, centre: float, low: int, high: int, whole: float) -> float:
         middle, slack = (low + high) / 2, max(self.size - (high - low), 0) / 2
-        centre += 0.4 * whole * (middle - centre)
+        centre += 0.6 * whole * (middle - centre)
         return min(max(centre, middle - slack), middle + slack)
 
 
@@ -71,10 +91,12 @@ class Tracker:
         self.tracks: list[Track] = []
         self._pixels = b""
         self._changed_at = -1
-        self.looked_at = -1
+        self.looked_at = -LOOK_TICKS
 
     def push(self, index: int, picture: Picture) -> list[Glimpse]:
         """A glimpse of each track that moved lately, given tick `index`'s picture."""
+        if index - self.looked_at < LOOK_TICKS:
+            return []
         pixels = picture.tobytes()
         repeated = pixels == self._pixels
         if repeated and index - self._changed_at <= MOST_REPEATS:
@@ -106,8 +128,7 @@ class Tracker:
             if best is not None:
                 claims[best] = _union(claims[best], blob) if best in claims else blob
             elif blob.cells >= FEWEST_CELLS_TO_START:
-                x, y = (blob.left + blob.right) / 2, (blob.top + blob.bottom) / 2
-                self.tracks.append(Track(x, y, _extent(blob), _extent(blob), index))
+                self.tracks.append(Track.round(blob, index))
                 claims[self.tracks[-1]] = blob
         return claims
 
@@ -119,17 +140,22 @@ class Tracker:
             track.follow(blob, index)
         height, width = self.scene.shape
         side = WINDOW_PER_BODY * track.size
+        slept, track.looked_at = index - track.looked_at, index
         margins = (track.x, width - track.x, track.y, height - track.y)
         facts = (
-            math.tanh(8 * (track.x - x) / side),
-            math.tanh(8 * (track.y - y) / side),
-            math.tanh(4 * math.log(track.size / size)),
+            math.tanh(5 * (track.x - x) / side),
+            math.tanh(5 * (track.y - y) / side),
+            math.tanh(3 * math.log(track.size / size)),
             math.log(track.size / 64),
-            math.log(min(ticks, LINGER_TICKS)) / 2,
+            math.log(min(ticks, LINGER_TICKS) / LOOK_TICKS) / 2,
             upheaval,
             *(max(1 - 2 * margin / side, 0) for margin in margins),
             math.log(track.size / track.body),
             self._enclosure(track),
+            *track.sinking(slept),
+            2 * track.y / height - 1,
+            min(slept / LONGEST_SLEEP_TICKS, 1),
+            math.tanh(20 * self.scene.noise / self.scene.brightness),
         )
         planes = self.scene.glimpse(track.x, track.y, side, min(ticks, MOST_REPEATS))
         return Glimpse(track, planes, np.array(facts, np.float32))

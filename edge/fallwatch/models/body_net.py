@@ -35,14 +35,15 @@ class BodyNet:
     def blank_memory(self) -> Memory:
         return np.zeros(self._memory_shape, np.float32)
 
-    def read(self, glimpse: Glimpse, memory: Memory) -> tuple[float, list[float], Memory]:
-        """The log odds of a fall, the probability of each stance, and the track's next memory."""
-        planes = glimpse.planes[None].astype(np.float32)
-        logits, memory = self._net.run(
-            {"planes": planes, "facts": glimpse.facts[None], "memory": memory}
-        )
-        fall, *stances = logits[0].tolist()
+    def read(self, glimpse: Glimpse, memory: Memory) -> tuple[float, list[float]]:
+        """The log odds of a fall and the probability of each stance. Updates `memory`."""
+        inputs, outputs = self._net.inputs, self._net.outputs
+        inputs["planes"][:], inputs["facts"][:] = glimpse.planes, glimpse.facts
+        inputs["memory"][:] = memory
+        self._net.run()
+        memory[:] = outputs["next_memory"]
+        ((fall, *stances),) = outputs["logits"].tolist()
         best = max(stances)
         odds = [math.exp(stance - best) for stance in stances]
         total = sum(odds)
-        return fall, [each / total for each in odds], memory
+        return fall, [each / total for each in odds]

@@ -100,14 +100,16 @@ class TandemNet:
             {**states, "rows": (rows_per_tick, grid.width)},
             {**outputs, "log_posteriors": (rows_out, len(spec.classes))},
         )
-        self._inputs = {name: np.zeros(shape, np.float32) for name, shape in states.items()}
-        self._names = list(states)
+        inputs, results = self._net.inputs, self._net.outputs
+        self._rows, self._log_posteriors = inputs["rows"], results["log_posteriors"]
+        self._histories = [(inputs[name], results[f"next_{name}"]) for name in states]
 
     def push(self, rows: Rows) -> Rows:
-        self._inputs["rows"] = rows
-        *states, log_posteriors = self._net.run(self._inputs)
-        self._inputs.update(zip(self._names, states, strict=True))
-        return log_posteriors
+        self._rows[:] = rows
+        self._net.run()
+        for held, newest in self._histories:
+            held[:] = newest
+        return self._log_posteriors.copy()
 
 
 class TandemFeatures:

@@ -6,6 +6,8 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from fallwatch.features.tracks import LOOK_TICKS
+
 Pictures = NDArray[np.uint8]  # (ticks, height, width)
 
 
@@ -31,8 +33,9 @@ def hidden(pictures: Pictures, left: float, top: float, right: float) -> Picture
 def lit(pictures: Pictures, gain: ArrayLike, noise: float, rng: np.random.Generator) -> Pictures:
     grain = _grain(pictures.shape[1:])
     levels = np.multiply(pictures, gain, dtype=np.float32)
-    levels += noise * grain[(np.arange(len(pictures)) + rng.integers(len(grain))) % len(grain)]
-    return np.clip(levels + 0.5, 0, 255, out=levels).astype(np.uint8)
+    for number, picture in enumerate(levels, start=int(rng.integers(len(grain)))):
+        picture += float(noise) * grain[number % len(grain)] + 0.5
+    return np.clip(levels, 0, 255, out=levels).astype(np.uint8)
 
 
 def dark(pictures: Pictures, rng: np.random.Generator) -> Pictures:
@@ -50,14 +53,14 @@ def lamp(pictures: Pictures, tick: int, rng: np.random.Generator) -> NDArray[np.
     height, width = pictures.shape[1:]
     glow = rng.normal(rng.normal(0, 0.4), 0.3 * rng.random(), (3, 4)).astype(np.float32)
     glow = np.exp(cv2.resize(glow, (width, height), interpolation=cv2.INTER_CUBIC))
-    switched = np.clip((np.arange(len(pictures)) - tick + 1) / rng.choice([1, 1, 3, 10]), 0, 1)
+    switched = np.clip((np.arange(len(pictures)) - tick + 1) / rng.choice([1, 1, 2, 6]), 0, 1)
     return (1 + switched[:, None, None].astype(np.float32) * (glow - 1)).astype(np.float32)
 
 
 def bumped(pictures: Pictures, tick: int, rng: np.random.Generator) -> Pictures:
     """The camera is knocked at `tick`, swings, and settles a little to one side."""
     shaken, jolt = pictures.copy(), rng.normal(0, rng.uniform(0.5, 8), 2)
-    ticks, stays = rng.integers(1, 10), rng.choice([0, 1])
+    ticks, stays = rng.integers(1, 7), rng.choice([0, 1])
     for step in range(len(pictures) - tick):
         swing = np.exp(-3 * (step + 1) / ticks)
         across, down = jolt * (stays * (1 - swing) + swing * np.sin(2 * step))
@@ -69,18 +72,24 @@ def bumped(pictures: Pictures, tick: int, rng: np.random.Generator) -> Pictures:
     return shaken
 
 
-def at_random(pictures: Pictures, rng: np.random.Generator) -> dict[int, NDArray[np.uint8]]:
-    """The pictures that get through, by tick."""
+def random_stride(rng: np.random.Generator) -> int:
+    """The ticks between the pictures that are looked at: more, if the camera or board is slow."""
+    return int(rng.choice([LOOK_TICKS, 3, 4, 5], p=[0.85, 0.06, 0.03, 0.06]))
+
+
+def at_random(
+    pictures: Pictures, stride: int, rng: np.random.Generator
+) -> dict[int, NDArray[np.uint8]]:
+    """Of pictures `stride` ticks apart, those that get through, by tick."""
     count = len(pictures)
     if rng.random() < 0.07:
         pictures = bumped(pictures, int(rng.integers(count)), rng)
     gain = lamp(pictures, int(rng.integers(count)), rng) if rng.random() < 0.15 else np.float32(1)
     if rng.random() < 0.2:
-        pictures = lit(pictures, gain * rng.uniform(0.2, 0.6), rng.uniform(1, 5), rng)
+        pictures = lit(pictures, gain * rng.uniform(0.15, 0.6), 5 * rng.random() ** 1.5, rng)
     else:
         pictures = lit(pictures, gain, 3 * rng.random() ** 2, rng)
-    arrives = np.arange(count) % rng.choice([1, 2, 3, 5], p=[0.8, 0.12, 0.04, 0.04]) == 0
-    if rng.random() < 0.12:
-        lost = rng.integers(count)
-        arrives[lost + 1 : lost + rng.integers(3, 35)] = False
-    return {int(tick): pictures[tick] for tick in np.flatnonzero(arrives)}
+    lost = range(0)
+    if rng.random() < 0.1:
+        lost = range(first := rng.integers(count) + 1, first + rng.integers(3, 35) // stride)
+    return {stride * number: pictures[number] for number in range(count) if number not in lost}

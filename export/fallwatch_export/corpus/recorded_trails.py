@@ -23,7 +23,7 @@ BEFORE_FALL_SECONDS = 10
 AROUND_DESCENT = (-0.7, 0.5)
 LYING_DOWN_TICKS = 70
 SIDE_MARGINS = [6, 7]  # among the facts
-LEAST_DESCENT = 0.25  # of the track's size, for it to be taken as the lying down
+LEAST_DESCENT = 0.12  # of the track's size, for it to be taken as the lying down
 Interval = tuple[float, float]
 
 
@@ -58,8 +58,7 @@ def recorded_trails(
     """The recording as it is, and `takes` altered excerpts of it."""
     rng = np.random.default_rng([seed, int(file_digest(clip.path)[:8], 16)])
     source = read_pictures(clip)
-    seconds = len(source) / SOURCE_RATE
-    plain = trails_of(dict(enumerate(played(source, 0, seconds, 1))))
+    plain = _followed(source)
     falls = [
         _fastest_descent(plain)
         if span.start is None or span.end is None
@@ -69,14 +68,30 @@ def recorded_trails(
     ]
     lies = any(span.label in lying_labels for span in clip.spans)
     truth = _Truth(falls, lies, _end_of_descent(plain) if lies else None)
-    found = _marked(plain, truth, 0, 1)
-    for take in range(takes * (2 if falls else 1)):
-        # Lying down on purpose, sped up, would be a fall.
-        speed = np.exp(rng.uniform(np.log(0.45 if falls else 0.6), np.log(1.1 if lies else 1.35)))
-        start, stop = _excerpt(seconds, falls[take % len(falls)] if falls else None, rng)
-        pictures = _altered(played(source, start, stop, speed), rng)
-        found += _marked(trails_of(degrade.at_random(pictures, rng)), truth, start, speed)
+    found = _marked(plain, truth, 0, 1) + _takes(source, truth, takes * (2 if falls else 1), rng)
+    if not falls:
+        # Getting up, played backwards, is one more way of going down under control.
+        backwards = source[::-1]
+        truth = _Truth([], lies, _end_of_descent(_followed(backwards)) if lies else None)
+        found += _takes(backwards, truth, takes // 2, rng)
     return worth_learning(found, rng)
+
+
+def _followed(source: Pictures) -> list[Trail]:
+    return trails_of(dict(enumerate(played(source, 0, len(source) / SOURCE_RATE, 1))))
+
+
+def _takes(source: Pictures, truth: _Truth, count: int, rng: np.random.Generator) -> list[Trail]:
+    # Lying down on purpose, sped up, would be a fall.
+    speeds = np.log([0.45 if truth.falls else 0.7, 1.2 if truth.lies else 1.35])
+    found = []
+    for take in range(count):
+        speed, stride = np.exp(rng.uniform(*speeds)), degrade.random_stride(rng)
+        fall = truth.falls[take % len(truth.falls)] if truth.falls else None
+        start, stop = _excerpt(len(source) / SOURCE_RATE, fall, rng)
+        pictures = _altered(played(source, start, stop, speed * stride), rng)
+        found += _marked(trails_of(degrade.at_random(pictures, stride, rng)), truth, start, speed)
+    return found
 
 
 def _excerpt(seconds: float, fall: Interval | None, rng: np.random.Generator) -> Interval:
@@ -92,6 +107,7 @@ def _excerpt(seconds: float, fall: Interval | None, rng: np.random.Generator) ->
 def _altered(pictures: Pictures, rng: np.random.Generator) -> Pictures:
     if rng.random() < 0.75:
         zoom, (across, down) = np.exp(rng.uniform(-0.7, 0.2)), rng.normal(0, 6, 2)
+        down += rng.uniform(10, 35) if rng.random() < 0.25 else 0  # the floor leaves the picture
         pictures = degrade.reframed(pictures, zoom, rng.normal(0, 7), (across, down))
     if rng.random() < 0.25:
         left = rng.choice([0, rng.uniform(0, 0.6)])
@@ -108,7 +124,7 @@ def _descent(trail: Trail) -> np.ndarray:
 def _fastest_descent(followed: list[Trail]) -> Interval:
     """Model-labelled times for a clip that is only known to hold a fall."""
     peaks = [
-        max(zip(np.convolve(_descent(trail), np.ones(5), "same"), trail.ticks, strict=False))
+        max(zip(np.convolve(_descent(trail), np.ones(3), "same"), trail.ticks, strict=False))
         for trail in followed
     ]
     moment = max(peaks, default=(0, 0))[1] / FRAME_RATE

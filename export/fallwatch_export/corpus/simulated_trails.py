@@ -3,50 +3,73 @@
 import numpy as np
 from numpy.typing import NDArray
 
-import fallwatch_export.simulate
-from fallwatch.features import scene, tracks
 from fallwatch.models.body_net import Stance
-from fallwatch_export.corpus import degrade, trails
-from fallwatch_export.corpus.cache import cached
+from fallwatch_export.corpus import degrade
 from fallwatch_export.corpus.trails import Trail, trails_of, worth_learning
-from fallwatch_export.simulate.film import Film, Person, random_film
+from fallwatch_export.simulate.film import Film
+from fallwatch_export.simulate.script import random_film
 
 LEAST_SHOWN = 0.15  # of a body, for it to count as in view
 
 
-@cached(fallwatch_export.simulate, degrade, trails, scene, tracks)
-def simulated_trails(seed: int, films: range) -> list[Trail]:
+def simulated_trails(seed: int, films: range, gaps: float = 0) -> list[Trail]:
+    """In a share of the films, `gaps`, the pictures of the way down are lost."""
     found = []
     for number in films:
         rng = np.random.default_rng([seed, number])
-        film = random_film(rng)
-        followed = trails_of(degrade.at_random(film.pictures, rng))
+        film = random_film(rng, degrade.random_stride(rng))
+        pictures = degrade.at_random(film.pictures, film.stride, rng)
+        lost = _way_down(film, rng) if gaps and rng.random() < gaps else range(0)
+        followed = trails_of({tick: pictures[tick] for tick in pictures if tick not in lost})
         for trail in followed:
             _mark(trail, film)
         found += worth_learning(followed, rng)
     return found
 
 
+def _way_down(film: Film, rng: np.random.Generator) -> range:
+    """The ticks of a fall, or else of some other move from standing."""
+    for person in film.people:
+        upright = person.stances == Stance.UPRIGHT
+        starts = film.stride * np.flatnonzero(upright[:-1] & ~upright[1:])
+        moves = [(fall.start, fall.landed) for fall in person.falls]
+        for start, end in moves + [(start, start + 15) for start in starts]:
+            return range(max(start - int(rng.integers(6)), 1), end + int(rng.integers(15)))
+    return range(0)
+
+
 def _mark(trail: Trail, film: Film) -> None:
-    fits = np.array([np.zeros(len(trail.ticks)), *(_fit(trail, who) for who in film.people)])
+    shown = trail.ticks // film.stride
+    fits = np.array([0 * shown, *(_fit(trail, who.sightings[shown]) for who in film.people)])
     nobody = fits.max(axis=0) < 0.05
     for person, fit in zip(film.people, fits[1:], strict=True):
         framed = (fit > 0.3) & (fit >= fits.max(axis=0))
-        stances = person.stances[trail.ticks]
+        stances = person.stances[shown]
+        trail.sketches[framed] = _sketches(trail, person.landmarks[shown])[framed]
+        # A track on an arm or a foot may say nobody, but must not guess a wrong stance.
+        partly = ~framed & ~nobody & (fit >= fits.max(axis=0))
         for stance in Stance:
             trail.mark_stance(framed & (stances == stance), stance)
+            trail.mark_stance(partly & (stances == stance), stance, Stance.NOBODY)
         for fall in person.falls:
-            descent = trail.during(fall.start - 3, fall.landed)
+            descent = trail.during(fall.start - 4, fall.landed + 1)
             if fit[trail.during(fall.start - 20, fall.landed + 20)].any():
-                seen = descent.sum() > 1 and framed[descent].mean() > 0.7
+                seen = bool(descent.any()) and framed[descent].mean() > 0.7
                 trail.mark_fall(fall.start, fall.landed, seen and trail.ticks[0] <= fall.start + 3)
     # Someone who has fallen behind a sofa is not "nobody".
     trail.mark_stance(nobody & (trail.fallen == 0), Stance.NOBODY)
 
 
-def _fit(trail: Trail, person: Person) -> NDArray[np.float64]:
+def _sketches(trail: Trail, landmarks: NDArray[np.float64]) -> NDArray[np.float64]:
+    places = 2 * (landmarks[..., :2] - trail.squares[:, None, :2]) / trail.squares[:, None, 2:]
+    return np.concatenate([places.clip(-2, 2), landmarks[..., 2:]], axis=-1).reshape(
+        len(places), -1
+    )
+
+
+def _fit(trail: Trail, sightings: NDArray[np.float64]) -> NDArray[np.float64]:
     """From 0 to 1: how well the track's square frames what shows of the person."""
-    left, top, right, bottom, shown = person.sightings[trail.ticks].T
+    left, top, right, bottom, shown = sightings.T
     left, top = np.minimum(left, right), np.minimum(top, bottom)
     x, y, size = trail.squares.T
     across = (np.minimum(right, x + 0.7 * size) - np.maximum(left, x - 0.7 * size)).clip(0)

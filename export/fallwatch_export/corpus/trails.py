@@ -14,6 +14,7 @@ from fallwatch.models.body_net import Stance
 UNKNOWN = -1
 # After landing, the net is to say "fall" for this long, and may for as long again.
 FALLEN_TICKS = 20
+SKETCH_WIDTH = 9
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,8 @@ class Trail:
     facts: NDArray[np.float32]
     fallen: NDArray[np.int8]  # 1, 0 or UNKNOWN
     stances: NDArray[np.bool_]  # for each glimpse, the stances that it may be
+    # The head, hips and feet: across and down the square, and metres up. NaN if unknown.
+    sketches: NDArray[np.float16]
 
     def during(self, first: float, last: float) -> NDArray[np.bool_]:
         return (self.ticks >= first) & (self.ticks <= last)
@@ -51,7 +54,8 @@ def trails_of(pictures: Mapping[int, Picture]) -> list[Trail]:
     for rows in looks.values():
         ticks, squares, planes, facts = map(np.array, zip(*rows, strict=True))
         fallen, stances = np.zeros(len(rows), np.int8), np.ones((len(rows), len(Stance)), bool)
-        trails.append(Trail(ticks, squares, planes, facts, fallen, stances))
+        sketches = np.full((len(rows), SKETCH_WIDTH), np.nan, np.float16)
+        trails.append(Trail(ticks, squares, planes, facts, fallen, stances, sketches))
     return trails
 
 
@@ -60,5 +64,5 @@ def worth_learning(trails: list[Trail], rng: np.random.Generator) -> list[Trail]
     return [
         trail
         for trail in trails
-        if (trail.fallen > 0).any() or (trail.facts[:, 0] != 0).sum() > 10 or rng.random() < 0.2
+        if (trail.fallen > 0).any() or (trail.facts[:, 0] != 0).sum() > 5 or rng.random() < 0.2
     ]

@@ -4,16 +4,17 @@ from typing import Annotated
 
 import msgspec
 
-Count = Annotated[int, msgspec.Meta(ge=1, le=100_000)]
+Count = Annotated[int, msgspec.Meta(ge=1, le=1_000_000)]
 Rate = Annotated[float, msgspec.Meta(gt=0, le=1)]
 
 
 class WatchingRecipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     lying_labels: tuple[str, ...] = ()  # clips in which someone is on the floor on purpose
-    films: Count = 9000
-    simulated_steps: Count = 6000
+    films: Count = 48_000
+    simulated_steps: Count = 12_000
     simulated_rate: Rate = 3e-3
-    takes: Annotated[int, msgspec.Meta(ge=0, le=100)] = 8
+    takes: Annotated[int, msgspec.Meta(ge=0, le=100)] = 10
+    mixed_films: Count = 2500
     mixed_steps: Count = 500
     mixed_rate: Rate = 1e-3
     fall_threshold: Annotated[float, msgspec.Meta(gt=0, lt=1)] = 0.5

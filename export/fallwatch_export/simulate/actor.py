@@ -1,7 +1,9 @@
 """A timeline of poses, written one movement at a time, with what is true at each tick."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
@@ -10,6 +12,8 @@ from fallwatch.capture.signals import FRAME_RATE
 from fallwatch.models.body_net import Stance
 from fallwatch_export.simulate.body import SHAPE_AXES, Axis, Floats, limbs, pose
 from fallwatch_export.simulate.room import Box
+
+Choice = TypeVar("Choice")
 
 BETWEEN = -1  # the stance while it is changing
 # How far each angle strays in one unit of restlessness, and from one person's pose to another's.
@@ -30,6 +34,7 @@ class Actor:
         self.stance = Stance.UPRIGHT
         self.stoop = rng.choice([0, 5, 25]) * rng.uniform(0.5, 1.3)
         self.haste = 1.0  # how briskly the present movement is made
+        self.patience = 0  # how many more times they shift before a stay ends
         self.has_walking_frame = self.in_wheelchair = False
         self.stances: list[int] = []
         self.falls: list[Fall] = []
@@ -52,6 +57,9 @@ class Actor:
 
     def chance(self, probability: float) -> bool:
         return self.rng.random() < probability
+
+    def pick(self, choices: Sequence[Choice]) -> Choice:
+        return choices[int(self.rng.integers(len(choices)))]
 
     def offset(self, forward: float, side: float = 0) -> tuple[float, float]:
         heading = math.radians(self.now[Axis.HEADING])
@@ -84,6 +92,8 @@ class Actor:
         # Limbs lead and lag, so that no two movements take quite the same path.
         lead = np.ones(len(Axis))
         lead[:SHAPE_AXES] = np.exp(0.25 * self.rng.normal(size=SHAPE_AXES))
+        if dropping:  # gravity speeds the drop, but not the way along the floor
+            lead[[Axis.X, Axis.Z]] = self.rng.uniform(0.45, 1)
         stances = np.select(
             [(progress[:, 0] > 0.9) | (stance == self.stance), progress[:, 0] < 0.15],
             [stance, self.stance],
@@ -98,7 +108,7 @@ class Actor:
         ticks = round(seconds * FRAME_RATE)
         self._add(np.tile(self.now, (ticks, 1)), [self.stance] * ticks, restlessness)
 
-    def walk_to(self, x: float, z: float) -> None:
+    def walk_to(self, x: float, z: float, halting: bool = True) -> None:
         speed = self.between(0.25, 0.7) if self.has_walking_frame else self.between(0.4, 1.6)
         across, along = x - self.now[Axis.X], z - self.now[Axis.Z]
         ticks = min(max(round(math.hypot(across, along) / speed * FRAME_RATE), 6), 60)
@@ -109,10 +119,11 @@ class Actor:
             target[Axis.LEFT_ARM : Axis.ELBOWS] = 35 + self.stoop
         target[Axis.X :] = x, z, self.now[Axis.HEADING] + turn
         poses = self.now + np.minimum(time / 6, 1)[:, None] * (target - self.now)
-        travelled = np.cumsum(np.minimum(np.minimum(time, time[::-1]) / 4, 1))
+        from_rest = np.minimum(time, ticks - time) if halting else time
+        travelled = np.cumsum(np.minimum((from_rest + 1) / 4, 1))
         for axis, distance in ((Axis.X, across), (Axis.Z, along)):
             poses[:, axis] = self.now[axis] + distance * travelled / travelled[-1]
-        effort = (0.4 + speed / 2) * np.minimum(np.minimum(time, ticks - time) / 3, 1)
+        effort = (0.4 + speed / 2) * np.minimum(from_rest / 3, 1)
         phase = 2 * np.pi * (0.6 + speed / 4) * time / FRAME_RATE
         for side, sign in enumerate((-1, 1)):
             poses[:, Axis.LEFT_HIP + side] += effort * (5 + 22 * sign * np.sin(phase))

@@ -61,8 +61,9 @@ def _hanging(forward: Floats, outward: Floats | float) -> Floats:
 def limbs(poses: Floats, rng: np.random.Generator) -> Floats:
     """Capsules (frames, limbs, [end, end, radius, shade]) for a body of random build and dress."""
     angle = poses.T
-    girth, stature = rng.uniform(0.85, 1.35), rng.uniform(0.88, 1.05)
-    shirt, trousers, hair, shoes = rng.uniform(0.15, 1, 4) ** 1.6
+    girth, stature = rng.uniform(0.85, 1.45), rng.uniform(0.88, 1.05)
+    shirt, trousers, hair, shoes = rng.uniform(0.12, 1, 4) ** 1.8
+    trousers = shirt if rng.random() < 0.25 else trousers
     skin = rng.uniform(0.2, 0.8)
     sleeve, shin = (skin if rng.random() < 0.3 else cloth for cloth in (shirt, trousers))
     thigh = 0.12 if rng.random() < 0.15 else 0.078  # a skirt or a gown
@@ -106,3 +107,13 @@ def limbs(poses: Floats, rng: np.random.Generator) -> Floats:
     ends += np.stack([angle[Axis.X], height, angle[Axis.Z]], axis=-1)[:, None]
     ends = ends.reshape(len(poses), len(parts), 6)
     return np.concatenate([ends, np.broadcast_to(looks, (*ends.shape[:2], 2))], axis=-1)
+
+
+def landmarks(capsules: Floats) -> Floats:
+    """Where the head, the hips and the feet are, (frames, 3, 3), in what `limbs` gave."""
+    head, sides = capsules[:, 0, 3:6], capsules[:, 2:].reshape(len(capsules), 2, -1, 8)
+    return np.stack([head, *(sides[:, :, limb, :3].mean(axis=1) for limb in (2, 4))], axis=1)
+
+
+def shirt_of(capsules: Floats) -> float:
+    return float(capsules[0, 2, 7])

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from fallwatch.models.body_net import Stance
-from fallwatch_export.simulate import daily
+from fallwatch_export.simulate import floor, poses, seats
 from fallwatch_export.simulate.actor import Actor, Fall
 from fallwatch_export.simulate.body import Axis, pose
 
@@ -16,9 +16,9 @@ def _falling(actor: Actor) -> Iterator[None]:
     yield
     actor.falls.append(Fall(start, actor.tick))
     jolted = actor.now.copy()
-    jolted[Axis.LEFT_HIP : Axis.LEFT_ARM] += actor.rng.uniform(0, 35)
+    jolted[Axis.LEFT_HIP : Axis.LEFT_ARM] += 70 * actor.rng.random() ** 2
     settled = actor.now.copy()
-    actor.move(jolted, Stance.FLOOR, 0.3)
+    actor.move(jolted, Stance.FLOOR, actor.between(0.2, 0.6), *actor.rng.normal(0, 0.08, 2))
     actor.move(settled, Stance.FLOOR, actor.between(0.3, 1))
 
 
@@ -32,9 +32,9 @@ def _keel_over(actor: Actor, seconds: float, reach: float, backwards: bool = Tru
     forward, side = math.cos(bearing), math.sin(bearing)
     if abs(forward) > abs(side):
         twist = actor.rng.normal(0, 35)
-        shape = daily.lying(actor, pitch=math.copysign(88, forward), twist=twist)
+        shape = poses.lying(actor, pitch=math.copysign(88, forward), twist=twist)
     else:
-        shape = daily.lying(actor, roll=math.copysign(86, side), twist=actor.rng.normal(0, 40))
+        shape = poses.lying(actor, roll=math.copysign(86, side), twist=actor.rng.normal(0, 40))
     if actor.chance(0.2):  # propped on an arm, or huddled
         shape[[Axis.PITCH, Axis.ROLL]] *= actor.rng.uniform(0.65, 0.9)
         if forward < 0.7:
@@ -53,11 +53,11 @@ def topple(actor: Actor) -> None:
 
 def crumple(actor: Actor) -> None:
     slowness = _slowness(actor)
-    shape = (daily.KNEEL, daily.SQUAT, daily.ALL_FOURS, daily.ONE_KNEE)[actor.rng.integers(4)]
+    shape = actor.pick((poses.KNEEL, poses.SQUAT, poses.ALL_FOURS, poses.ONE_KNEE))
     with _falling(actor):
         actor.move(shape, Stance.LOW, 0.65 * slowness, actor.rng.uniform(0, 0.4), dropping=True)
         reach = actor.rng.uniform(0.1, 0.5)
-        _keel_over(actor, 0.6 * slowness, reach, backwards=shape is not daily.ALL_FOURS)
+        _keel_over(actor, 0.6 * slowness, reach, backwards=shape is not poses.ALL_FOURS)
 
 
 def trip(actor: Actor) -> None:
@@ -83,10 +83,16 @@ def collapse(actor: Actor) -> None:
 def land_seated(actor: Actor) -> None:
     slowness = _slowness(actor)
     with _falling(actor):
+        if actor.chance(0.4):  # the knees buckle first
+            buckled = pose(70, 75, 50, pitch=20, stoop=15)
+            actor.move(buckled, Stance.LOW, 0.4 * slowness, -0.15, dropping=True)
+            slowness *= 0.7
         back = -actor.rng.uniform(0.2, 0.7)
-        actor.move(daily.FLOOR_SIT, Stance.FLOOR, 0.8 * slowness, back, dropping=True)
+        actor.move(
+            actor.pick(poses.FLOOR_SITS[:4]), Stance.FLOOR, 0.8 * slowness, back, dropping=True
+        )
         if actor.chance(0.7):
-            actor.move(daily.lying(actor, pitch=-88), Stance.FLOOR, 0.5 * slowness, -0.1)
+            actor.move(poses.lying(actor, pitch=-88), Stance.FLOOR, 0.5 * slowness, -0.1)
 
 
 def sink(actor: Actor) -> None:
@@ -98,7 +104,7 @@ def sink(actor: Actor) -> None:
         if actor.chance(0.5):
             _keel_over(actor, 0.8 * slowness, actor.rng.uniform(0.2, 0.6))
         else:
-            actor.move(daily.FLOOR_SIT, Stance.FLOOR, 0.6 * slowness, -0.3, dropping=True)
+            actor.move(poses.FLOOR_SIT, Stance.FLOOR, 0.6 * slowness, -0.3, dropping=True)
 
 
 def overbalance(actor: Actor) -> None:
@@ -108,9 +114,30 @@ def overbalance(actor: Actor) -> None:
         _keel_over(actor, 0.8 * _slowness(actor), actor.rng.uniform(0.3, 0.7))
 
 
+def miss_seat(actor: Actor) -> None:
+    actor.move(poses.STAND, Stance.UPRIGHT, actor.between(0.5, 1.5), turn=actor.rng.normal(0, 90))
+    actor.furnish(-0.95, 0.45, 0.5, 0.45, actor.pick((0, 0.38)))
+    actor.move(pose(70, 60, 30, pitch=30, stoop=15), Stance.LOW, actor.between(0.6, 2), -0.15)
+    with _falling(actor):
+        actor.move(poses.FLOOR_SIT, Stance.FLOOR, 0.7 * _slowness(actor), -0.25, dropping=True)
+        if actor.chance(0.6):
+            _keel_over(actor, actor.between(0.5, 1.2), 0.2)
+
+
+def slump_forward(actor: Actor) -> None:
+    """From a seat onto the knees, and on down."""
+    height = seats.sit_down(actor, bed=actor.chance(0.3))
+    seats.stay_seated(actor, height)
+    leaning = pose(130, 85, 80, pitch=45, stoop=35, support=height)
+    actor.move(leaning, Stance.LOW, actor.between(0.6, 3), 0.05)
+    slowness = _slowness(actor)
+    with _falling(actor):
+        actor.move(poses.ALL_FOURS, Stance.LOW, 0.7 * slowness, 0.4, dropping=True)
+        _keel_over(actor, 0.6 * slowness, actor.rng.uniform(0.1, 0.5), backwards=False)
+
+
 def leave_chair(actor: Actor) -> None:
-    daily.sit_down(actor, bed=actor.chance(0.3))
-    actor.wait(actor.between(1, 9))
+    seats.stay_seated(actor, seats.sit_down(actor, bed=actor.chance(0.3)))
     if actor.chance(0.4):
         actor.move(pose(70, 55, 40, pitch=35, stoop=15), Stance.LOW, actor.between(0.6, 2), 0.25)
     with _falling(actor):
@@ -118,20 +145,20 @@ def leave_chair(actor: Actor) -> None:
 
 
 def slide_off_seat(actor: Actor) -> None:
-    height = daily.sit_down(actor, bed=actor.chance(0.5))
-    actor.wait(actor.between(1, 9))
+    height = seats.sit_down(actor, bed=actor.chance(0.5))
+    seats.stay_seated(actor, height)
     actor.move(pose(35, 50, pitch=-40, support=height), Stance.LOW, actor.between(0.7, 3), 0.2)
     with _falling(actor):
         seconds = actor.between(0.6, 3)
-        actor.move(daily.FLOOR_SIT, Stance.FLOOR, seconds, 0.3, dropping=actor.chance(0.6))
+        actor.move(poses.FLOOR_SIT, Stance.FLOOR, seconds, 0.3, dropping=actor.chance(0.6))
         if actor.chance(0.5):
-            shape = daily.lying(actor, roll=actor.rng.choice([-85, 85]))
+            shape = poses.lying(actor, roll=actor.rng.choice([-85, 85]))
             actor.move(shape, Stance.FLOOR, actor.between(0.6, 2), 0.2, dropping=True)
 
 
 def roll_off_bed(actor: Actor) -> None:
-    daily.lie_on_bed(actor)
-    actor.wait(actor.between(1, 9))
+    seats.lie_on_bed(actor)
+    floor.stir(actor)
     edge = math.radians(actor.furniture[-1].heading - actor.now[Axis.HEADING])
     forward, side = 0.45 * math.cos(edge), 0.45 * math.sin(edge)
     rolled = actor.now.copy()
@@ -143,8 +170,10 @@ def roll_off_bed(actor: Actor) -> None:
         actor.move(rolled, Stance.FLOOR, actor.between(0.5, 1.4), forward, side, dropping=True)
 
 
+FROM_FEET = (topple, topple, topple, trip, trip, crumple, crumple, collapse, land_seated)
+FROM_SEAT = (leave_chair, leave_chair, slide_off_seat, slide_off_seat, slump_forward)
 FALLS = (
-    *(topple, topple, topple, trip, trip, crumple, crumple, collapse, land_seated, overbalance),
-    *(sink, leave_chair, leave_chair, slide_off_seat, slide_off_seat, roll_off_bed),
+    *FROM_FEET,
+    *(land_seated, overbalance, sink, sink, miss_seat, roll_off_bed, roll_off_bed),
+    *FROM_SEAT,
 )
-SEATED_FALLS = (leave_chair, slide_off_seat)

@@ -19,9 +19,10 @@ def _flatten(capsules: Floats, camera: Camera) -> Floats:
 
 
 def _cast(capsules: Floats, rng: np.random.Generator) -> Floats:
-    """The capsules' shadows on the floor or, as a window or a shiny floor gives, beside them."""
+    """The capsules' shadows on the floor, in a shiny floor, or on a wall behind them."""
     shadows = capsules.copy()
-    slant, kind = rng.normal(0, 0.45, 2), rng.random()
+    slant, kind = rng.normal(0, rng.choice([0.3, 0.5, 1]), 2), rng.random()
+    blur = rng.choice([0.06, 0.12, 0.3])
     for end in (0, 3):
         height = capsules[..., end + 1]
         if kind < 0.6:
@@ -30,8 +31,9 @@ def _cast(capsules: Floats, rng: np.random.Generator) -> Floats:
         elif kind < 0.75:
             shadows[..., end + 1] = -0.7 * height
         else:
-            shadows[..., end] += slant[0] * (1 + height)
+            shadows[..., end] += slant[0] * (0.4 + 0.3 * height)
             shadows[..., end + 2] += 0.5
+    shadows[..., 6] = np.where(capsules[..., 6] < 0.055, 0, capsules[..., 6] + blur)
     return shadows
 
 
@@ -49,9 +51,9 @@ def render(
     """
     sightings = np.zeros((len(capsules), owners.max() + 1, 6))
     sightings[..., :2] = np.inf
-    cloth = texture(rng) * np.float32(rng.uniform(0.1, 0.6) ** 2)
+    cloth = texture(rng) * np.float32(rng.uniform(0.1, 0.65) ** 2)
     for _ in range(rng.integers(1, 3)):
-        _shade(room, _flatten(_cast(capsules, rng), camera), camera.focal, 0.5 * rng.random() ** 2)
+        _shade(room, _flatten(_cast(capsules, rng), camera), camera.focal, 0.7 * rng.random() ** 2)
     _paint(room, depth, _flatten(capsules, camera), camera.focal, cloth, owners, sightings)
     sightings[..., 4] /= np.maximum(sightings[..., 5], 1)
     return room, sightings[..., :5]
@@ -77,15 +79,15 @@ def _shade(pictures: Plane, parts: Floats, focal: float, strength: float) -> Non
     for tick in range(len(pictures)):
         shadow = np.zeros((height, width), np.float32)
         for part in parts[tick]:
-            if min(part[2], part[5]) < 2 * NEAREST or part[6] < 0.055:
+            if min(part[2], part[5]) < 2 * NEAREST or not part[6]:
                 continue
-            radius = 2 * focal * (part[6] + 0.08) / (part[2] + part[5])
+            radius = 2 * focal * part[6] / (part[2] + part[5])
             for y in _span(part[1], part[4], radius, height):
                 for x in _span(part[0], part[3], radius, width):
                     shadow[y, x] = max(shadow[y, x], 1 - _nearest(part, x, y)[1] / radius)
         for y in range(height):
             for x in range(width):
-                pictures[tick, y, x] *= 1 - strength * shadow[y, x]
+                pictures[tick, y, x] *= 1 - strength * min(1.6 * shadow[y, x], 1)
 
 
 @numba.njit(cache=True)

@@ -35,7 +35,7 @@ class Camera:
         self.focal = self.width / 2 / math.tan(self.field / 2)
         self.place = np.array([0, rng.uniform(0.7, 2.8), 0])
         self.range = rng.uniform(2.3, 5) * (self.focal / 110) ** 0.4
-        pitch = math.atan2(self.place[1] - rng.uniform(0.2, 1.25), self.range)
+        pitch = math.atan2(self.place[1] - rng.uniform(0.2, 1.45), self.range)
         roll = rng.normal(0, 0.06)
         forward = np.array([0, -math.sin(pitch), math.cos(pitch)])
         right, down = np.array([1, 0, 0]), np.array([0, -math.cos(pitch), -math.sin(pitch)])
@@ -82,17 +82,17 @@ def clutter(camera: Camera, rng: np.random.Generator) -> list[Box]:
     """Tables, sofas and mats, some of which hide the person."""
     boxes = []
     for _ in range(rng.integers(0, 5)):
-        top = rng.choice([0.02, 0.06, 0.45, 0.75, 0.9])
+        top = rng.choice([0.02, 0.06, 0.45, 0.75, 0.9, 1.3])
         bottom = top - 0.06 if rng.random() < 0.5 and top > 0.4 else 0
-        width, length = rng.uniform(0.4, 1.5), rng.uniform(0.3, 0.9)
+        width, length = rng.uniform(0.2, 1.5), rng.uniform(0.2, 0.9)
         boxes.append(Box(*camera.spot(rng), rng.uniform(0, 180), width, length, bottom, top))
     return boxes
 
 
 def photograph(
-    camera: Camera, boxes: Sequence[Box], rng: np.random.Generator
+    camera: Camera, boxes: Sequence[Box], shades: Sequence[float], rng: np.random.Generator
 ) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    """Shades from 0 to 1, and depths."""
+    """Shades from 0 to 1, and depths. The first boxes take the `shades` given."""
     rays = camera.rays()
     wall = 1.5 * camera.range + 1.2
     to_floor = camera.place[1] / np.maximum(-rays[..., 1], 1e-6)
@@ -103,7 +103,7 @@ def photograph(
         turn = np.array([[cosine, 0, sine], [0, 1, 0], [-sine, 0, cosine]])
         origin = (camera.place - [box.x, (box.top + box.bottom) / 2, box.z]) @ turn
         half = np.array([box.width, box.top - box.bottom, box.length]) / 2
-        inverse = np.moveaxis(1 / (rays @ turn + 1e-9), -1, 0)
+        inverse = 1 / (np.tensordot(turn.T, rays, (1, 2)) + 1e-9)
         centre, reach = -origin[:, None, None] * inverse, half[:, None, None] * abs(inverse)
         enters, leaves = (centre - reach).max(axis=0), (centre + reach).min(axis=0)
         hit = (enters < leaves) & (enters > NEAREST) & (enters < depth)
@@ -113,6 +113,8 @@ def photograph(
     grain = rng.uniform(6, 25, surfaces)[surface]
     spots = [(grain * along).astype(int) % TEXTURE_SIDE for along in (y + z, x + 0.3 * z)]
     pattern = (rng.uniform(0.15, 0.7, surfaces) ** 2)[surface] * texture(rng)[spots[0], spots[1]]
-    shade = rng.uniform(0.2, 0.85, surfaces)[surface] * np.exp(pattern)
+    paints = rng.uniform(0.1, 0.85, surfaces)
+    paints[2 : 2 + len(shades)] = shades
+    shade = paints[surface] * np.exp(pattern)
     shade = cv2.GaussianBlur(np.clip(shade, 0.02, 1).astype(np.float32), (3, 3), 0.6)
     return np.asarray(shade, np.float32), depth.astype(np.float32)

@@ -1,0 +1,66 @@
+"""The watching net's first lessons, from more simulated films than memory would hold at once."""
+
+import logging
+from collections import deque
+from collections.abc import Iterator
+from typing import Any
+
+from joblib.externals.loky import ProcessPoolExecutor
+
+import fallwatch_export.simulate
+from fallwatch.features import scene, tracks
+from fallwatch_export.corpus import degrade, simulated_trails, trails
+from fallwatch_export.corpus.cache import cached
+from fallwatch_export.corpus.trails import Trail
+from fallwatch_export.spread import on_one_thread
+from fallwatch_export.train import body_net
+
+log = logging.getLogger(__name__)
+
+FILMS_A_REEL = 250
+REELS_KEPT = 14
+REFRESHER_GAPS = 0.25
+SIMULATION = fallwatch_export.simulate, degrade, trails, simulated_trails, scene, tracks
+
+
+@cached(*SIMULATION, body_net)
+def pretrained(films: int, steps: int, rate: float, seed: int) -> dict[str, Any]:
+    """It has seen no recording, so every fold can start from it."""
+    log.info("watching: learning from %d simulated films", films)
+    net = body_net.Reader(seed)
+    source = _passing(range(films), steps * body_net.BATCH_GLIMPSES, seed)
+    body_net.fit(net, [source], steps, rate, seed)
+    return net.state_dict()
+
+
+@cached(*SIMULATION)
+def refresher(films: range, seed: int) -> list[Trail]:
+    """More films, to keep what the first taught while it learns from recordings.
+
+    Those taught it to trust its memory. Gaps teach it to look afresh when pictures were lost.
+    """
+    return [trail for reel in _reels(films, seed, REFRESHER_GAPS) for trail in reel]
+
+
+def _passing(films: range, glimpses: int, seed: int) -> Iterator[Trail]:
+    """Draws on the latest reels, at a pace that gets through the films in this many glimpses."""
+    kept: deque[list[Trail]] = deque(maxlen=REELS_KEPT)
+    for number, reel in enumerate(_reels(films, seed)):
+        kept.append(reel)
+        source = body_net.shuffled([trail for each in kept for trail in each], seed + number)
+        yield from body_net.drawn(source, glimpses * FILMS_A_REEL / len(films))
+    yield from source
+
+
+def _reels(films: range, seed: int, gaps: float = 0) -> Iterator[list[Trail]]:
+    """Another process shoots the next ones meanwhile."""
+    with ProcessPoolExecutor(1) as studio:
+        shooting: deque[Any] = deque()
+        for start in range(0, len(films), FILMS_A_REEL):
+            reel = films[start : start + FILMS_A_REEL]
+            shooting.append(
+                studio.submit(on_one_thread, simulated_trails.simulated_trails, seed, reel, gaps)
+            )
+            if len(shooting) > 2:
+                yield shooting.popleft().result()
+        yield from (each.result() for each in shooting)
