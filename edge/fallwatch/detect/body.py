@@ -15,6 +15,7 @@ FLOOR_TICKS = 15  # on the floor for this long before it is reported
 class Body:
     def __init__(self, track: Track, net: BodyNet, index: int, span: int) -> None:
         self.track = track
+        self.came_from = track.x, track.y
         self.stance: Stance | None = None  # None while the net is unsure
         self.stance_since = index
         self.stances = [1 / len(Stance)] * len(Stance)

@@ -1,14 +1,17 @@
 """Remembers a person on the floor for as long as they lie there, however still."""
 
+import math
 from collections.abc import Collection
 
 from fallwatch.detect.body import Body
 from fallwatch.detect.imprint import Imprint
 from fallwatch.features.scene import Scene
+from fallwatch.features.tracks import SMALLEST_BODY
 from fallwatch.models.body_net import Stance
 
 CHECK_EVERY_TICKS = 5
 UPRIGHT_TICKS = 5
+STANDING_STILL_TICKS = 35
 STUMBLE_TICKS = 30
 FORGET_TICKS = 600
 ALIKE_SIZE = 0.6
@@ -28,6 +31,8 @@ class Lying:
         self.has_risen = False
         self.is_over = False
         self._imprint, self._first_pixels = imprint, imprint.pixels
+        self._place = body.track.x, body.track.y
+        self._reach = max(body.track.size / 2, SMALLEST_BODY)
         self._began = self._imprinted_at = self._checked_at = self.down_at = index
         self._had_company = self._has_crouched = False
 
@@ -60,14 +65,19 @@ class Lying:
         self.is_over = self.has_risen or index - self.down_at > FORGET_TICKS
 
     def _stands(self, scene: Scene, still_there: float, has_left: bool) -> bool:
-        upright = self.body.ticks_in(Stance.UPRIGHT)
-        if has_left:
-            return upright >= UPRIGHT_TICKS
-        # The floor may not show: they stand on the place, or the fall has shifted a rug.
-        if upright < 3 * UPRIGHT_TICKS:
+        body = self.body
+        upright = body.ticks_in(Stance.UPRIGHT)
+        sprang_up = not self._confirmed and body.stance_since - self._began < STUMBLE_TICKS
+        # Sitting up on the floor can pass for standing, but not for long, and not for walking.
+        walked = self._is_away(body.track.x, body.track.y)
+        lasted = self._checked_at - body.stance_since >= STANDING_STILL_TICKS
+        if not (walked or lasted or sprang_up):
             return False
-        if not self._confirmed and self.body.stance_since - self._began < STUMBLE_TICKS:
+        if upright < (UPRIGHT_TICKS if has_left else 3 * UPRIGHT_TICKS):
+            return False
+        if has_left or sprang_up:
             return True
+        # The floor may not show: they stand on the place, or the fall has shifted a rug.
         # A track that leaps from lying to standing may have been taken over by a visitor.
         most = MOST if self._has_crouched else LITTLE
         return still_there < most and self._imprint.has_same_surroundings(scene)
@@ -80,7 +90,12 @@ class Lying:
         walking = there.moved_at >= self._checked_at - CHECK_EVERY_TICKS
         # A small track may be a shadow, so it must do more to count.
         distant = apart and walking and other.ticks_in(Stance.UPRIGHT) >= UPRIGHT_TICKS
-        return distant or there.size > ALIKE_SIZE * here.size
+        # One that began where they lie is a second track on the same person.
+        arrived = self._is_away(*other.came_from) and there.size > ALIKE_SIZE * here.size
+        return distant or arrived
+
+    def _is_away(self, x: float, y: float) -> bool:
+        return math.dist((x, y), self._place) > self._reach
 
     def _follow(self, scene: Scene, index: int) -> bool:
         """Takes the imprint again once they lie still after a crawl or a roll."""
@@ -93,4 +108,5 @@ class Lying:
         if not imprint.is_clear or imprint.pixels < least * self._first_pixels:
             return False
         self._imprint, self._imprinted_at = imprint, index
+        self._place = body.track.x, body.track.y
         return True
