@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 from tqdm import tqdm
 
 from fallwatch.detect.audiovisual import AudiovisualSpec
@@ -104,7 +105,9 @@ def _reduction_tables(
 def _hmms(recipe: AudiovisualRecipe, recordings: Sequence[Recording], seed: int) -> HmmSet:
     def train(*senses: str) -> HmmSet:
         seen = [Recording({s: r.streams[s] for s in senses}, r.segments) for r in recordings]
-        return train_hmms(seen, recipe.hmm, seed)
+        # The weights say which stream leads the alignment, so one alone has no use for them.
+        alone = replace(recipe.hmm, decoding=replace(recipe.hmm.decoding, weights={}))
+        return train_hmms(seen, recipe.hmm if len(senses) > 1 else alone, seed)
 
     if recipe.system == "coupled-from-single":
         return couple(train("sound"), train("video"), recordings, recipe.hmm)
