@@ -59,7 +59,11 @@ class Clock:
         position = round(block.time * SAMPLE_RATE)
         if abs(position - self._samples_heard) <= JITTER_SAMPLES:
             position = self._samples_heard
-        end = position + len(block.samples)
+        end = self._samples_heard = position + len(block.samples)
+        index, offset = divmod(position, TICK_SAMPLES)
+        if not offset and end - position == TICK_SAMPLES and index >= self._next:  # the usual case
+            self._sound[index] = block.samples.astype(np.float32)
+            return
         for index in range(max(position // TICK_SAMPLES, self._next), -(-end // TICK_SAMPLES)):
             base = index * TICK_SAMPLES
             first, last = max(position, base), min(end, base + TICK_SAMPLES)
@@ -72,7 +76,6 @@ class Clock:
                 if len(piece) < TICK_SAMPLES:
                     self._sound[index][:] = piece.mean()
             self._sound[index][first - base : last - base] = piece
-        self._samples_heard = end
 
     def _see(self, frame: Frame) -> None:
         index = round(frame.time * FRAME_RATE)

@@ -47,7 +47,8 @@ class Imprint:
         now = scene.current[self._window][self._mask] * (self._brightness / scene.brightness)
         allowed = ALIKE * abs(self._body - self._floor)
         body, floor = (
-            float(np.mean(abs(now - was) < allowed)) for was in (self._body, self._floor)
+            int(np.count_nonzero(abs(now - was) < allowed)) / self.pixels
+            for was in (self._body, self._floor)
         )
         return body, floor
 
