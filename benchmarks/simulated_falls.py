@@ -10,17 +10,15 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from fallwatch.capture.signals import FRAME_RATE, Frame
 from fallwatch.detect.detector import Detector
 from fallwatch.detect.events import FALL, GOT_UP, ON_FLOOR, Posture
 from fallwatch.features.tracks import LOOK_TICKS
 from fallwatch.models.bundle import Bundle, load_bundle
 from fallwatch.models.identity import SHIPPED_MODEL
-from fallwatch_export.corpus import degrade
 from fallwatch_export.simulate import daily, falls, seats
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
-from support.staged import long_lie, long_rest, long_sit, staged
+from support.staged import frames, long_lie, long_rest, long_sit, staged
 
 ROOMS = 40
 ACTS = (
@@ -34,11 +32,8 @@ def outcomes(bundle: Bundle, act) -> Counter[str]:
     counts: Counter[str] = Counter()
     for film, rng in itertools.islice(staged([act], stride=LOOK_TICKS), ROOMS):
         detector = Detector(bundle, ["video"])
-        labels = {
-            event.label
-            for number, picture in enumerate(degrade.lit(film.pictures, 1, 1, rng))
-            for event in detector.feed(Frame(number * film.stride / FRAME_RATE, picture))
-        }
+        shown = frames(film.pictures, rng, film.stride)
+        labels = {event.label for frame in shown for event in detector.feed(frame)}
         counts["fall"] += FALL in labels
         counts["only on_floor"] += ON_FLOOR in labels and FALL not in labels
         counts["got_up"] += GOT_UP in labels

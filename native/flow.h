@@ -4,6 +4,11 @@
 enum { SIDE = FW_GLIMPSE_SIDE, AREA = SIDE * SIDE };
 enum { XX, XY, YY, XT, YT, MOMENTS };
 
+static inline float clamp(float value, float least, float most) {
+    value = value > least ? value : least;
+    return value < most ? value : most;
+}
+
 /* Where a bilinear sample falls along one axis; beyond the picture it takes the edge. */
 typedef struct {
     int at;
@@ -11,9 +16,7 @@ typedef struct {
 } tap;
 
 static inline tap tap_at(float position, int length) {
-    const float last = length - 1.001f;
-    position = position > 0 ? position : 0;
-    position = position < last ? position : last;
+    position = clamp(position, 0, length - 1.001f);
     return (tap){(int)position, position - (int)position};
 }
 

@@ -14,11 +14,6 @@ typedef struct {
     float inside[SIDE];          /* 1 or 0 */
 } spans;
 
-static inline float clamp(float value, float least, float most) {
-    value = value > least ? value : least;
-    return value < most ? value : most;
-}
-
 static spans spans_of(float centre, float side, int length) {
     const float step = side / SIDE, start = centre - side / 2;
     spans laid = {.first = (int)clamp(start, 0, length - 1)};

@@ -4,9 +4,10 @@ import itertools
 
 import numpy as np
 
-from fallwatch.capture.signals import FRAME_RATE
+from fallwatch.capture.signals import FRAME_RATE, Frame
 from fallwatch.detect.zones import Zone
 from fallwatch.models.body_net import Stance
+from fallwatch_export.corpus import degrade
 from fallwatch_export.simulate import falls, floor, seats
 from fallwatch_export.simulate.actor import Actor
 from fallwatch_export.simulate.film import shoot
@@ -34,6 +35,11 @@ def staged(acts, things=(), television=False, company=None, stride=1):
         film = shoot(camera, actors, things, ticks, rng, television)
         if np.quantile(film.people[0].sightings[:, 4], 0.1) > 0.6:
             yield film, rng
+
+
+def frames(pictures, rng, stride=1):
+    noisy = degrade.lit(pictures, 1, 1, rng)
+    return [Frame(n * stride / FRAME_RATE, picture) for n, picture in enumerate(noisy)]
 
 
 def long_sit(actor):

@@ -24,7 +24,7 @@ from fallwatch_export.evaluate.alarms import run_with_alarm
 from fallwatch_export.simulate import daily, falls, floor, props, seats
 from fallwatch_export.simulate.actor import Actor
 from fallwatch_export.simulate.body import Axis
-from support.staged import bed_zone, long_lie, long_rest, long_sit, staged
+from support.staged import bed_zone, frames, long_lie, long_rest, long_sit, staged
 
 ROOMS = 10
 
@@ -36,11 +36,6 @@ def bundle():
 
 def films(*acts, count=ROOMS, **setting):
     return itertools.islice(staged(acts, **setting), count)
-
-
-def frames(pictures, rng, stride=1):
-    noisy = degrade.lit(pictures, 1, 1, rng)
-    return [Frame(n * stride / FRAME_RATE, picture) for n, picture in enumerate(noisy)]
 
 
 class Watched:

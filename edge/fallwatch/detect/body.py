@@ -25,12 +25,10 @@ class Body:
         self.maybe_down_since: int | None = None
         self.in_bed_at: int | None = None  # when last lying in a rest zone, unless up since
         self.has_fallen = False  # until the odds of a fall have sunk again
-        self.last_odds = -math.inf
-        self.odds_rise = 0.0  # from the look before; never below 0
         self._net = net
         self._memory = net.blank_memory()
         self._span = span
-        self._odds: deque[tuple[int, float]] = deque(maxlen=span)
+        self._odds: deque[tuple[int, float]] = deque(maxlen=span + 1)
 
     def look(self, glimpse: Glimpse, index: int) -> None:
         odds, stances = self._net.read(glimpse, self._memory)
@@ -38,8 +36,6 @@ class Body:
         pairs = zip(self.stances, stances, strict=True)
         self.stances = [old + rate * (new - old) for old, new in pairs]
         self.seen_at = index
-        self.odds_rise = max(odds - self.last_odds, 0) if self._odds else 0
-        self.last_odds = odds
         self._odds.append((index, odds))
         best = max(self.stances)
         stance = Stance(self.stances.index(best)) if best > SURE else None
@@ -53,6 +49,15 @@ class Body:
             self.maybe_down_since = None
         elif self.maybe_down_since is None:
             self.maybe_down_since = index
+
+    @property
+    def last_odds(self) -> float:
+        return self._odds[-1][1]
+
+    @property
+    def odds_rise(self) -> float:
+        """From the look before; never below 0."""
+        return max(self.last_odds - self._odds[-2][1], 0) if len(self._odds) > 1 else 0
 
     def fall_odds(self) -> float:
         """The mean log odds over the looks that cover the span."""

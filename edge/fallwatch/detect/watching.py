@@ -17,6 +17,7 @@ from fallwatch.detect.gap import GAP_TICKS, Gap
 from fallwatch.detect.imprint import Imprint
 from fallwatch.detect.lying import Lying
 from fallwatch.detect.sensitivity import ODDS_OF, Sensitivity
+from fallwatch.detect.spotting import logistic
 from fallwatch.detect.view import View
 from fallwatch.detect.zones import Zone
 from fallwatch.features.tracks import Track, Tracker
@@ -75,7 +76,7 @@ class Watching:
     @property
     def fall_chance(self) -> float:
         seen = [body for body in self._bodies.values() if self._index - body.seen_at <= GAP_TICKS]
-        return _chance(max((body.fall_odds() for body in seen), default=-math.inf))
+        return logistic(max((body.fall_odds() for body in seen), default=-math.inf))
 
     @property
     def posture(self) -> Posture:
@@ -168,7 +169,7 @@ class Watching:
             self._floor.add(Lying(body, imprint, self._index, confirmed=False))
         sensed: tuple[Sense, ...] = ("sound", "video") if self.heard_odds > 0 else ("video",)
         # The mean has only just crossed the threshold, so the latest look says more of how sure.
-        score = _chance(max(odds, body.last_odds))
+        score = logistic(max(odds, body.last_odds))
         return [self._event(FALL, body.descent_began, score, sensed)]
 
     def _note_lying(self, tracker: Tracker, body: Body) -> list[Event]:
@@ -202,7 +203,3 @@ class Watching:
     ) -> Event:
         now = (self._index + 1) / FRAME_RATE
         return Event(max(start, 0) / FRAME_RATE, now, label, score, now, sensed)
-
-
-def _chance(odds: float) -> float:
-    return (1 + math.tanh(odds / 2)) / 2
