@@ -16,6 +16,7 @@ from fallwatch.detect.floor import Floor
 from fallwatch.detect.gap import GAP_TICKS, Gap
 from fallwatch.detect.imprint import Imprint
 from fallwatch.detect.lying import Lying
+from fallwatch.detect.repose import Repose
 from fallwatch.detect.sensitivity import ODDS_OF, Sensitivity
 from fallwatch.detect.spotting import logistic
 from fallwatch.detect.view import View
@@ -63,7 +64,7 @@ class Watching:
         self.view = View(usual_view)
         self._tracker: Tracker | None = None
         self._bodies: dict[Track, Body] = {}
-        self._floor = Floor()
+        self._floor, self._repose = Floor(), Repose()
         self._index = 0
         self._gap: Gap | None = None  # the last gap in the pictures, if someone was up before it
         self.heard_odds = 0.0  # added to the log odds of a fall
@@ -110,7 +111,9 @@ class Watching:
             if track.moved_at == index and body.stance not in (None, Stance.NOBODY):
                 self.person_moved_at = index
             unseen = self._gap is not None and self._gap.may_hide_fall(body)
-            events += self._judge_fall(tracker, body, body.fall_odds(), unseen)
+            odds = body.fall_odds()
+            events += self._judge_fall(tracker, body, odds, unseen)
+            self._repose.note(body, odds)
             if self._zones and body.stance in (Stance.FLOOR, Stance.RESTING):
                 height, width = tracker.scene.shape
                 if self._is_restful(track.x / width, track.y / height):
@@ -141,7 +144,7 @@ class Watching:
         self.view.push(self._index, picture)
         if self._tracker is None or self._tracker.scene.shape != picture.shape:
             self._tracker = Tracker(picture.shape)
-            self._bodies, self._floor = {}, Floor()
+            self._bodies, self._floor, self._repose = {}, Floor(), Repose()
         elif suspended == self.view.changed:
             return self._tracker
         self._tracker.scene.ignore(self._zones_of("ignore"))
@@ -173,7 +176,7 @@ class Watching:
         return [self._event(FALL, body.descent_began, score, sensed)]
 
     def _note_lying(self, tracker: Tracker, body: Body) -> list[Event]:
-        if self._floor.holds(body):
+        if self._floor.holds(body) or self._repose.covers(body.track):
             return []
         imprint = Imprint(tracker.scene, body.track)
         if self._is_restful(*imprint.centre):
