@@ -12,6 +12,7 @@ from typing import Any, ParamSpec, TypeVar
 import joblib
 import msgspec
 
+from fallwatch import _native
 from fallwatch.errors import InputError
 from fallwatch_export.cache_folder import cache_folder
 from fallwatch_export.corpus.labels import Clip
@@ -34,15 +35,15 @@ def cached(
 ) -> Callable[[Callable[Arguments, Result]], Callable[Arguments, Result]]:
     """Keeps a function's results under FALLWATCH_CACHE.
 
-    The key is the source of the function's own file and of the modules or packages in `code`, and
-    the arguments, of which a Path stands for its file's content.
+    The key is the function's own file, the modules or packages in `code`, the C kernels, and the
+    arguments, of which a Path stands for its file's content.
     """
 
     def decorate(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
         @functools.cache
         def version() -> list[str]:
             files = [Path(inspect.getfile(function))]
-            files += [file for module in code for file in _source_files(module)]
+            files += [file for module in (*code, _native) for file in _source_files(module)]
             return [inspect.getsource(function), *map(file_digest, files)]
 
         @functools.wraps(function)
