@@ -13,10 +13,13 @@ from fallwatch.detect.audiovisual import Audiovisual, EventFinder
 from fallwatch.detect.detector import detect_events
 from fallwatch.detect.events import Event
 from fallwatch.errors import InputError
+from fallwatch.features.two_streams import StreamSettings
 from fallwatch.models.bundle import load_bundle, save_bundle
 from fallwatch.models.tables import Tables
+from fallwatch.senses import SENSES
 from fallwatch_export.corpus.labels import Clip, Span
-from fallwatch_export.corpus.two_streams import with_white_noise
+from fallwatch_export.corpus.spoilt_sound import spoilt
+from fallwatch_export.corpus.two_streams import take_of
 from fallwatch_export.recipes.recipe import load_recipe
 from fallwatch_export.train.audiovisual import train_audiovisual
 from fallwatch_export.train.bundle import train_bundle
@@ -142,9 +145,18 @@ def test_white_noise_has_the_level_asked_for(clips):
     clean = list(read_media(clips[0].path, ("sound",)))
     sound, noisy = (
         np.concatenate([block.samples for block in blocks])
-        for blocks in (clean, with_white_noise(clean, 20, clips[0].path))
+        for blocks in (clean, spoilt(clean, clips[0].path, 20))
     )
     assert (noisy - sound).std() / sound.std() == pytest.approx(0.1, rel=0.02)
+
+
+def test_another_room_changes_the_sound_but_not_its_timing_or_the_pictures(clips):
+    own, other, again = (take_of(clips[0], SENSES, StreamSettings(), None, n) for n in (0, 1, 1))
+    np.testing.assert_array_equal(own.streams["video"], other.streams["video"])
+    np.testing.assert_array_equal(again.streams["sound"], other.streams["sound"])
+    assert not np.allclose(own.streams["sound"], other.streams["sound"], 0, 0.1, equal_nan=True)
+    onsets = [np.nanargmax(np.diff(take.streams["sound"][:, 0])) for take in (own, other)]
+    assert abs(onsets[0] - onsets[1]) <= 1
 
 
 def test_the_search_closes_in_on_the_best_weight():

@@ -11,7 +11,6 @@ import fallwatch.capture
 import fallwatch.detect.clock
 import fallwatch.features
 from fallwatch.capture.files import read_media
-from fallwatch.capture.signals import Block, Frame
 from fallwatch.detect.clock import Tick, ticks_of
 from fallwatch.detect.events import Condition
 from fallwatch.features.picture_health import PictureHealth
@@ -20,7 +19,8 @@ from fallwatch.features.two_streams import FEATURE_LAG_SECONDS, Stream, StreamSe
 from fallwatch.models.kernels import Rows
 from fallwatch.models.reduction import Reduction
 from fallwatch.senses import Sense
-from fallwatch_export.corpus.cache import cached, file_digest
+from fallwatch_export.corpus import acoustics, spoilt_sound
+from fallwatch_export.corpus.cache import cached
 from fallwatch_export.corpus.labels import Clip
 from fallwatch_export.train.hmm import Recording
 
@@ -64,9 +64,15 @@ class Take:
 
 
 def take_of(
-    clip: Clip, senses: Iterable[Sense], settings: StreamSettings, snr_db: float | None
+    clip: Clip,
+    senses: Iterable[Sense],
+    settings: StreamSettings,
+    snr_db: float | None,
+    room: int = 0,
 ) -> Take:
-    streams = {s: _rows(clip.path, s, settings, snr_db if s == "sound" else None) for s in senses}
+    """A `room` above 0 is a simulated one, in which the clip is heard instead of its own."""
+    changes = {"sound": (snr_db, room), "video": (None, 0)}
+    streams = {sense: _rows(clip.path, sense, settings, *changes[sense]) for sense in senses}
     length = max(map(len, streams.values()))
     padded: dict[str, Rows] = {
         sense: np.pad(rows, ((0, length - len(rows)), (0, 0)), constant_values=np.nan)
@@ -75,30 +81,14 @@ def take_of(
     return Take(clip, settings.rows_per_second, padded)
 
 
-def with_white_noise(
-    items: Iterable[Block | Frame], snr_db: float | None, path: Path
-) -> Iterable[Block | Frame]:
-    """Noise `snr_db` below the whole recording's power; the same for one file every time."""
-    if snr_db is None:
-        return items
-    noisy = list(items)
-    blocks = {index: item for index, item in enumerate(noisy) if isinstance(item, Block)}
-    if not blocks:
-        return noisy
-    random = np.random.default_rng(int(file_digest(path), 16))
-    level = np.concatenate([block.samples for block in blocks.values()]).std() / 10 ** (snr_db / 20)
-    for index, block in blocks.items():
-        noise = random.standard_normal(len(block.samples), np.float32)
-        noisy[index] = replace(block, samples=block.samples + np.float32(level) * noise)
-    return noisy
-
-
-@cached(fallwatch.capture, fallwatch.detect.clock, fallwatch.features)
-def _rows(path: Path, sense: Sense, settings: StreamSettings, snr_db: float | None) -> Rows:
+@cached(fallwatch.capture, fallwatch.detect.clock, fallwatch.features, acoustics, spoilt_sound)
+def _rows(
+    path: Path, sense: Sense, settings: StreamSettings, snr_db: float | None, room: int
+) -> Rows:
     stream, hearing, seeing = Stream(sense, settings), SoundHealth(), PictureHealth()
     nothing = Tick(0, None, None)
     blocks = []
-    for tick in ticks_of(with_white_noise(read_media(path, (sense,)), snr_db, path)):
+    for tick in ticks_of(spoilt_sound.spoilt(read_media(path, (sense,)), path, snr_db, room)):
         health = hearing.judge(tick.samples) if sense == "sound" else seeing.judge(tick.picture)
         blocks.append(stream.push(tick if health is Condition.OK else nothing))
     blocks += [stream.push(nothing) for _ in range(settings.ahead_ticks)]

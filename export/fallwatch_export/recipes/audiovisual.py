@@ -18,6 +18,7 @@ class AudiovisualRecipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True)
     video_components: Annotated[int, Meta(ge=1)] = 40
     tandem: tuple[Annotated[int, Meta(ge=1, le=4096)], ...] = ()  # the widths of hidden layers
     snr_db: Annotated[float, Meta(ge=-20, le=100)] | None = None
+    other_rooms: Annotated[int, Meta(ge=0, le=20)] = 0
     total_weight: Annotated[float, Meta(ge=0.001, le=4)] = 1.0
     false_cost: Annotated[float, Meta(gt=0, le=1000)] = 1.0
     tuning_folds: Annotated[int, Meta(ge=2, le=20)] = 3

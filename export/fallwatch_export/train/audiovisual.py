@@ -54,7 +54,7 @@ def train_audiovisual(
 
 
 def takes_of(recipe: AudiovisualRecipe, clips: Sequence[Clip]) -> list[Take]:
-    """The clips in which a sense of the recipe works."""
+    """The clips in which a sense of the recipe works, then those with sound in other rooms."""
     progress = tqdm(clips, "features", unit="clip", disable=None, leave=False)
     takes = [take_of(clip, recipe.senses, recipe.features, recipe.snr_db) for clip in progress]
     for sense in recipe.senses:
@@ -63,7 +63,12 @@ def takes_of(recipe: AudiovisualRecipe, clips: Sequence[Clip]) -> list[Take]:
                 f"{clips[0].source}: [audiovisual] needs at least two clips with {sense}"
                 " and an event that has times"
             )
-    return [take for take in takes if any(map(take.has, recipe.senses))]
+    heard = [take.clip for take in takes if "sound" in recipe.senses and take.has("sound")]
+    return [take for take in takes if any(map(take.has, recipe.senses))] + [
+        take_of(clip, recipe.senses, recipe.features, recipe.snr_db, room + 1)
+        for room in range(recipe.other_rooms)
+        for clip in tqdm(heard, "other rooms", unit="clip", disable=None, leave=False)
+    ]
 
 
 def fit(recipe: AudiovisualRecipe, takes: Sequence[Take], seed: int) -> Fitted:
@@ -141,4 +146,5 @@ def _tuning_folds(takes: Sequence[Take], most: int) -> list[set[Clip]]:
     and gives it the wrong weights and too low a threshold.
     """
     order = sorted(takes, key=lambda t: not (_events_in(t.clip) and all(map(t.has, t.streams))))
-    return [{take.clip for take in order[fold::most]} for fold in range(min(most, len(order)))]
+    clips = list(dict.fromkeys(take.clip for take in order))
+    return [set(clips[fold::most]) for fold in range(min(most, len(clips)))]

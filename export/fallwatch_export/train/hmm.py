@@ -141,7 +141,8 @@ def _train_hmm(
     recipe: HmmRecipe,
     seed: int,
 ) -> Hmm:
-    random = np.random.default_rng([seed, *label.encode()])
+    # One each, so that a stream's mixtures are split as they would be without the other.
+    randoms = {name: np.random.default_rng([seed, *label.encode()]) for name in scales}
     states, mixtures = recipe.size_of(label)
     affordable = {
         name: max(_rows_present(examples, name) // (states * ROWS_PER_GAUSSIAN), 1)
@@ -156,7 +157,7 @@ def _train_hmm(
     hmm, _ = reestimate(hmm, batches, scales, evenly=True)
     for size in (1, *sizes_up_to(min(mixtures, max(affordable.values())))):
         grown = {
-            name: [split(gmm, min(size, affordable[name]), random) for gmm in gmms]
+            name: [split(gmm, min(size, affordable[name]), randoms[name]) for gmm in gmms]
             for name, gmms in hmm.densities.items()
         }
         hmm = replace(hmm, densities=grown)
