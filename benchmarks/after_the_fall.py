@@ -18,7 +18,7 @@ from left_out import labelled, strangers
 
 # Model-labelled from each clip's pictures. Every other fall ends with the person down and in view.
 GET_UP = {
-    *("home-009", "home-010", "home-011", "adl-35"),
+    *("home-008", "home-009", "home-010", "home-011", "adl-35"),
     *(f"mat-room-{number}" for number in range(190, 221)),
 }
 
