@@ -21,7 +21,7 @@ from fallwatch.models.bundle import load_bundle
 from fallwatch.models.identity import SHIPPED_MODEL
 from fallwatch_export.corpus import degrade
 from fallwatch_export.evaluate.alarms import run_with_alarm
-from fallwatch_export.simulate import daily, falls, floor, props, seats
+from fallwatch_export.simulate import daily, falls, floor, look_alikes, props, seats
 from fallwatch_export.simulate.actor import Actor
 from fallwatch_export.simulate.body import Axis
 from support.staged import bed_zone, frames, long_lie, long_rest, long_sit, staged
@@ -60,6 +60,11 @@ def test_a_fall_opens_an_incident(bundle, fall):
 @pytest.mark.parametrize("act", [daily.bend, daily.snatch, daily.crouch, seats.sit, seats.rest])
 def test_bending_kneeling_tying_a_shoe_and_resting_open_none(bundle, act):
     nearly_all(not Watched(bundle, frames(f.pictures, rng)).incidents for f, rng in films(act))
+
+
+def test_jumping_on_the_spot_is_not_lying_on_the_floor(bundle):
+    rooms = films(look_alikes.jump)
+    nearly_all(not Watched(bundle, frames(film.pictures, rng)).events for film, rng in rooms)
 
 
 @pytest.mark.parametrize("stay", [long_sit, long_rest])
@@ -137,6 +142,11 @@ def test_lying_down_unnoticed_becomes_a_long_lie(bundle):
         return watched.incidents and watched.status.posture is Posture.ON_FLOOR
 
     nearly_all(itertools.starmap(outcome, films(floor.lie_on_floor)))
+
+
+def test_lying_with_the_feet_to_the_camera_is_not_sitting(bundle):
+    rooms = films(look_alikes.lie_back)
+    nearly_all(ON_FLOOR in Watched(bundle, frames(f.pictures, rng)).labels for f, rng in rooms)
 
 
 def test_getting_up_is_seen(bundle):

@@ -9,7 +9,9 @@ from fallwatch_export.corpus.simulated_trails import simulated_trails
 from fallwatch_export.recipes.watching import WatchingRecipe
 from fallwatch_export.train.watching import train_watching
 
-TINY = WatchingRecipe(films=6, simulated_steps=2, takes=1, mixed_films=3, mixed_steps=2)
+TINY = WatchingRecipe(
+    films=6, simulated_steps=2, takes=1, mixed_films=3, look_alikes=3, mixed_steps=2
+)
 
 
 @pytest.fixture(scope="module")

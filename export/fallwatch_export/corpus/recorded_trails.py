@@ -17,6 +17,8 @@ from fallwatch_export.corpus.labels import Clip
 from fallwatch_export.corpus.trails import Trail, trails_of, worth_learning
 
 SOURCE_RATE = 30  # enough to slow a recording to a third
+# Slow falls and brisk kneeling are to be told apart by how the body goes down, not how fast.
+FALL_SPEEDS, OTHER_SPEEDS = (0.38, 1.3), (0.8, 2.0)
 EXCERPT_SECONDS = 30
 BEFORE_FALL_SECONDS = 10
 # An untimed fall is taken to start and land this long before and after its fastest descent.
@@ -82,8 +84,7 @@ def _followed(source: Pictures) -> list[Trail]:
 
 
 def _takes(source: Pictures, truth: _Truth, count: int, rng: np.random.Generator) -> list[Trail]:
-    # Lying down on purpose, sped up, would be a fall.
-    speeds = np.log([0.45 if truth.falls else 0.7, 1.2 if truth.lies else 1.35])
+    speeds = np.log(FALL_SPEEDS if truth.falls else OTHER_SPEEDS)
     found = []
     for take in range(count):
         speed, stride = np.exp(rng.uniform(*speeds)), degrade.random_stride(rng)

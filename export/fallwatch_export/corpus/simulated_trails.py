@@ -1,5 +1,7 @@
 """Trails from simulated clips, where the truth of every tick is known."""
 
+from collections.abc import Callable, Iterable
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,12 +14,17 @@ from fallwatch_export.simulate.script import random_film
 LEAST_SHOWN = 0.15  # of a body, for it to count as in view
 
 
-def simulated_trails(seed: int, films: range, gaps: float = 0) -> list[Trail]:
+def simulated_trails(
+    seed: int,
+    films: Iterable[int],
+    gaps: float = 0,
+    script: Callable[[np.random.Generator, int], Film] = random_film,
+) -> list[Trail]:
     """In a share of the films, `gaps`, the pictures of the way down are lost."""
     found = []
     for number in films:
         rng = np.random.default_rng([seed, number])
-        film = random_film(rng, degrade.random_stride(rng))
+        film = script(rng, degrade.random_stride(rng))
         pictures = degrade.at_random(film.pictures, film.stride, rng)
         lost = _way_down(film, rng) if gaps and rng.random() < gaps else range(0)
         followed = trails_of({tick: pictures[tick] for tick in pictures if tick not in lost})

@@ -3,6 +3,7 @@
 import logging
 from collections import deque
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from joblib.externals.loky import ProcessPoolExecutor
@@ -12,7 +13,8 @@ from fallwatch.features import scene, tracks
 from fallwatch_export.corpus import degrade, simulated_trails, trails
 from fallwatch_export.corpus.cache import cached
 from fallwatch_export.corpus.trails import Trail
-from fallwatch_export.spread import on_one_thread
+from fallwatch_export.simulate.look_alikes import look_alike
+from fallwatch_export.spread import in_batches, on_one_thread, workers
 from fallwatch_export.train import body_net
 
 log = logging.getLogger(__name__)
@@ -34,12 +36,24 @@ def pretrained(films: int, steps: int, rate: float, seed: int) -> dict[str, Any]
 
 
 @cached(*SIMULATION)
-def refresher(films: range, seed: int) -> list[Trail]:
+def refresher(first: int, films: int, look_alikes: int, seed: int) -> list[Trail]:
     """More films, to keep what the first taught while it learns from recordings.
 
     Those taught it to trust its memory. Gaps teach it to look afresh when pictures were lost.
     """
-    return [trail for reel in _reels(films, seed, REFRESHER_GAPS) for trail in reel]
+    numbers = range(first, first + films + look_alikes)
+    with workers(None):
+        usual = _filmed(numbers[:films], seed, gaps=REFRESHER_GAPS)
+        alike = _filmed(numbers[films:], seed, script=look_alike)
+    # Look-alikes teach only the stance. As so many more examples of no fall, they cost falls.
+    for trail in alike:
+        trail.fallen[:] = trails.UNKNOWN
+    return usual + alike
+
+
+def _filmed(films: range, seed: int, **how: Any) -> list[Trail]:
+    shoot = partial(simulated_trails.simulated_trails, seed, **how)
+    return [trail for reel in in_batches(shoot, films, "filming") for trail in reel]
 
 
 def _passing(films: range, glimpses: int, seed: int) -> Iterator[Trail]:
@@ -52,14 +66,14 @@ def _passing(films: range, glimpses: int, seed: int) -> Iterator[Trail]:
     yield from source
 
 
-def _reels(films: range, seed: int, gaps: float = 0) -> Iterator[list[Trail]]:
+def _reels(films: range, seed: int) -> Iterator[list[Trail]]:
     """Another process shoots the next ones meanwhile."""
     with ProcessPoolExecutor(1) as studio:
         shooting: deque[Any] = deque()
         for start in range(0, len(films), FILMS_A_REEL):
             reel = films[start : start + FILMS_A_REEL]
             shooting.append(
-                studio.submit(on_one_thread, simulated_trails.simulated_trails, seed, reel, gaps)
+                studio.submit(on_one_thread, simulated_trails.simulated_trails, seed, reel)
             )
             if len(shooting) > 2:
                 yield shooting.popleft().result()

@@ -30,7 +30,7 @@ def train_watching(
         for trail in recorded_trails(clip, recipe.lying_labels, recipe.takes, seed)
     ]
     log.info("watching: learning from %d recorded trails among simulated ones", len(recorded))
-    simulated = refresher(range(recipe.films, recipe.films + recipe.mixed_films), seed)
+    simulated = refresher(recipe.films, recipe.mixed_films, recipe.look_alikes, seed)
     pools = [pool for pool in (recorded, simulated) if pool]
     sources = [body_net.shuffled(pool, seed) for pool in pools]
     body_net.fit(net, sources, recipe.mixed_steps, recipe.mixed_rate, seed)
