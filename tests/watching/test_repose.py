@@ -8,6 +8,7 @@ import pytest
 from fallwatch.capture.signals import FRAME_RATE
 from fallwatch.detect.detector import Detector
 from fallwatch.detect.events import ON_FLOOR
+from fallwatch.detect.zones import Zone
 from fallwatch.models.body_net import BodyNet, Stance
 from fallwatch.models.bundle import load_bundle
 from fallwatch.models.identity import SHIPPED_MODEL
@@ -29,9 +30,9 @@ def fidgeting(places, rng):
 def reads_as_on_floor(monkeypatch):
     """For stages of (seconds, place, what the net says, its odds of a fall)."""
 
-    def watch(*stages):
+    def watch(*stages, zones=()):
         rng = np.random.default_rng(0)
-        detector, labels = Detector(load_bundle(SHIPPED_MODEL), ["video"]), set()
+        detector, labels = Detector(load_bundle(SHIPPED_MODEL), ["video"], zones=zones), set()
         places = [place for seconds, place, *_ in stages for _ in range(seconds * FRAME_RATE)]
         shown = iter(frames(fidgeting(places, rng), rng))
         for seconds, _, stance, odds in stages:
@@ -63,6 +64,11 @@ def test_a_minute_on_the_floor_outweighs_any_time_in_bed(reads_as_on_floor):
 
 def test_the_floor_beside_the_bed_counts_at_once(reads_as_on_floor):
     assert reads_as_on_floor(IN_BED, (4, BESIDE_BED, Stance.FLOOR, NO_FALL))
+
+
+def test_leaving_a_rest_zone_for_the_floor_counts_however_near(reads_as_on_floor):
+    bed = Zone("rest", 0, 0, 0.56, 1)
+    assert reads_as_on_floor(IN_BED, (4, (98, 50), Stance.FLOOR, NO_FALL), zones=[bed])
 
 
 def test_a_hint_of_a_fall_ends_the_rest(reads_as_on_floor):

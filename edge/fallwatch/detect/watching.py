@@ -176,7 +176,10 @@ class Watching:
         return [self._event(FALL, body.descent_began, score, sensed)]
 
     def _note_lying(self, tracker: Tracker, body: Body) -> list[Event]:
-        if self._floor.holds(body) or self._repose.covers(body.track):
+        if self._floor.holds(body):
+            return []
+        began = self._implied_fall(body)
+        if began is None and self._repose.covers(body.track):
             return []
         imprint = Imprint(tracker.scene, body.track)
         if self._is_restful(*imprint.centre):
@@ -188,7 +191,7 @@ class Watching:
             return []
         score = body.stances[Stance.FLOOR]
         events = [self._event(ON_FLOOR, body.stance_since, score)]
-        if (began := self._implied_fall(body)) is not None:
+        if began is not None:
             events.insert(0, self._event(FALL, began, score))
             body.has_fallen, body.in_bed_at, self._gap = True, None, None
         return events
