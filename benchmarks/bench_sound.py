@@ -1,7 +1,7 @@
-"""The whole sound path, a tick at a time, beside the same model assembled from other libraries.
+"""The whole sound path, on a stream, beside the same model assembled from other libraries.
 
 The other is librosa, float onnxruntime, NumPy GMMs and hmmlearn. It is spared the work of cutting
-segments into events, and decodes once a second rather than on every tick.
+segments into events, and decodes once a second rather than on every batch.
 """
 
 import sys
@@ -12,6 +12,7 @@ import numpy as np
 from hmmlearn import _hmmc
 
 from fallwatch.capture.signals import SAMPLE_RATE
+from fallwatch.detect.clock import TICK_SAMPLES
 from fallwatch.detect.hearing import Hearing, HearingSpec, grid_of
 from fallwatch.features.sound_bands import HIGHEST_HZ, LOWEST_HZ
 from fallwatch.features.sound_health import SoundHealth
@@ -48,7 +49,7 @@ class Assembled:
             sound.range_db * 0.23,
         )
         grid, tandem = grid_of(sound, ()), tables.under("tandem")
-        self.net = TandemNet(spec.tandem, tandem, grid, sound.rows_per_tick)
+        self.net = TandemNet(spec.tandem, tandem, grid, spec.batch_rows)
         self.tandem = TandemFeatures(spec.tandem, tandem, grid.width)
         self.starts = tables.under("hmm.sound").array("starts", np.int32, (None,))
         states = len(self.starts) - 1
@@ -66,7 +67,7 @@ class Assembled:
         observed = self.tandem.push(rows, self.net.push(rows))
         each = np.hstack([observed, observed**2]) @ self.gaussians
         self.scores.append(np.logaddexp.reduceat(each, self.starts[:-1], axis=1))
-        if len(self.scores) == 10:
+        if sum(map(len, self.scores)) >= 10:
             _hmmc.viterbi(self.transitions[0], self.transitions, np.concatenate(self.scores))
             self.scores.clear()
 
@@ -97,9 +98,9 @@ def main(folder: Path) -> None:
                 health.judge(tick.samples)
                 hearing.step(tick)
 
-        def theirs(ticks=ticks, other=other) -> None:
-            for tick in ticks:
-                other.step(tick.samples)
+        def theirs(sound=sound, other=other) -> None:
+            for samples in sound.astype(np.float32).reshape(-1, spec.batch_ticks * TICK_SAMPLES):
+                other.step(samples)
 
         times = best_times({"fallwatch": ours, "assembled": theirs})
         costs = ", ".join(f"{name} {1000 * time / SECONDS:.2f}" for name, time in times.items())

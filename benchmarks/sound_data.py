@@ -102,7 +102,7 @@ def in_int8(
         grid = grid.after(layer)
     samples = [example.rows for example in examples_of(training, spec.sound, spec.columns)]
     for form in ("onnx-int8", "tflite-int8"):
-        name, content = net_file(convolutions, form, samples, spec.sound.rows_per_tick)
+        name, content = net_file(convolutions, form, samples, spec.batch_rows)
         changed = replace(spec, tandem=replace(spec.tandem, net=name))
         yield form, changed, files | {f"tandem.{name}": content}
 

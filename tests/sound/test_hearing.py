@@ -101,11 +101,23 @@ def test_the_microphone_makes_no_difference(home, rng, tmp_path, change):
     )
 
 
+@pytest.mark.parametrize("ticks", range(60, 64))
+def test_a_fall_is_told_once_wherever_a_batch_or_a_lost_tick_falls(home, rng, ticks):
+    assert home.manifest.hearing.batch_ticks == 4
+    hearing, start = Hearing(home.manifest.hearing, home.tables.under("hearing")), ticks / 10 - 0.6
+    sound = list(ticks_of([Block(0, over(hiss(ticks / 10, rng), (start, thud(rng))))]))
+    sound[ticks - 40] = Tick(ticks - 40, None, None)
+    (fall,) = [event for tick in sound for event in hearing.step(tick)] + hearing.finish()
+    assert fall.label == "fall"
+    assert fall.start == pytest.approx(start, abs=0.6)
+    assert fall.emitted == pytest.approx(ticks / 10)
+
+
 def test_the_net_rests_in_a_quiet_room(home, rng, monkeypatch):
     calls, push = [], TandemNet.push
     monkeypatch.setattr(TandemNet, "push", lambda *args: calls.append(1) or push(*args))
     assert heard(home, hiss(60, rng)) == []
-    assert 0 < len(calls) < 100
+    assert 0 < len(calls) * home.manifest.hearing.batch_ticks < 100
 
 
 def test_a_fall_just_before_the_microphone_dies_is_told_and_then_there_is_no_evidence(home, rng):

@@ -51,7 +51,7 @@ def streamed(spec, files, rows):
 )
 def test_each_format_streams_what_the_trained_net_computes(trained, form, tolerance):
     net, spec, examples, truth = trained
-    found = streamed(*tandem.export_net(net, spec, form, examples), examples[0].rows)
+    found = streamed(*tandem.export_net(net, spec, form, examples, 5), examples[0].rows)
     expected = net.log_posteriors(examples[0].rows)
     np.testing.assert_allclose(np.exp(found), np.exp(expected), atol=tolerance)
     assert (found.argmax(axis=1) == truth[0]).mean() > 0.85
@@ -62,7 +62,7 @@ def test_an_export_that_differs_from_the_trained_net_is_refused(trained, monkeyp
     other = FrameNet(spec.layers, GRID, len(CLASSES), seed=1).convolutions()
     monkeypatch.setattr(net, "convolutions", lambda: other)
     with pytest.raises(InputError, match="moves the posteriors"):
-        tandem.export_net(net, spec, "onnx", examples)
+        tandem.export_net(net, spec, "onnx", examples, 5)
 
 
 def test_tandem_features_are_white_and_follow_the_rows_they_are_about():

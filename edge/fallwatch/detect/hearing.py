@@ -1,17 +1,26 @@
 """The part of a model that only listens: thesis chapter 2, and a spotter for falls."""
 
 import math
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Annotated
 
 import msgspec
 import numpy as np
 from msgspec import Meta
 
-from fallwatch.capture.signals import FRAME_RATE, Samples
+from fallwatch.capture.signals import FRAME_RATE
 from fallwatch.detect.clock import Tick
 from fallwatch.detect.events import BACKGROUND, FALL, POSSIBLE_FALL, Event
 from fallwatch.detect.sound_segments import STREAM, Piece, RescoringSpec, Segmenter
-from fallwatch.detect.spotting import SMOOTHING_TICKS, FallSpotter, Spotting, log_odds, logistic
+from fallwatch.detect.spotting import (
+    LEAST_EVIDENCE,
+    SMOOTHING_TICKS,
+    FallSpotter,
+    Spotting,
+    log_odds,
+    logistic,
+)
 from fallwatch.features.sound import SoundFeatures, SoundSettings
 from fallwatch.features.sound_bands import Rows
 from fallwatch.features.sound_levels import Gate
@@ -22,6 +31,8 @@ from fallwatch.senses import Sense
 
 Score = Annotated[float, Meta(ge=0, le=1)]
 Coefficient = Annotated[float, Meta(ge=-1000, le=1000)]
+# Ticks that are heard in one go. Most of the cost is for each call, and not for each row.
+BatchTicks = Annotated[int, Meta(ge=1, le=5)]
 
 
 class Reporting(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -33,6 +44,7 @@ class Reporting(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 class HearingSpec(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     sound: SoundSettings
+    batch_ticks: BatchTicks = 1
     columns: tuple[Annotated[int, Meta(ge=0)], ...] = ()  # the features chosen; none means all
     tandem: TandemSpec | None = None
     hmm: HmmSpec
@@ -70,6 +82,11 @@ class HearingSpec(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fiel
     @property
     def stride(self) -> int:
         return stride_of(self.tandem.layers) if self.tandem else 1
+
+    @property
+    def batch_rows(self) -> int:
+        """As the net gets them."""
+        return self.batch_ticks * self.sound.rows_per_tick
 
     @property
     def rows_per_second(self) -> int:
@@ -116,7 +133,7 @@ def grid_of(sound: SoundSettings, columns: tuple[int, ...]) -> Grid:
 
 
 class Hearing:
-    """`fall_evidence` is the log odds of a fall `spec.lag_seconds` ago; None if it cannot say."""
+    """Takes a tick at a time, and listens once it has `spec.batch_ticks` of them."""
 
     def __init__(self, spec: HearingSpec, tables: Tables) -> None:
         self._spec = spec
@@ -127,7 +144,7 @@ class Hearing:
         width, reach = grid.width, 0
         if spec.tandem:
             tandem = tables.under("tandem")
-            self._net = TandemNet(spec.tandem, tandem, grid, spec.sound.rows_per_tick)
+            self._net = TandemNet(spec.tandem, tandem, grid, spec.batch_rows)
             self._tandem = TandemFeatures(spec.tandem, tandem, width)
             width, reach = self._tandem.width, spec.tandem.reach
             if spec.spotting:
@@ -138,14 +155,20 @@ class Hearing:
         self._segmenter = spec.segmenter(tables)
         if spec.reporting.gate_db:
             self._gate = Gate(spec.sound.bands, spec.reporting.gate_db / spec.sound.range_db)
-        self._lag_ticks = math.ceil(spec.lag_seconds * FRAME_RATE) + SMOOTHING_TICKS
+        lag_ticks = math.ceil(spec.lag_seconds * FRAME_RATE) + SMOOTHING_TICKS
+        self._lag_ticks = lag_ticks + spec.batch_ticks - 1
         # By then the net remembers only the quiet, so it can wake with the history it has.
-        self._wakeful_ticks = reach // spec.sound.rows_per_tick + self._lag_ticks
-        self._rows_per_tick = spec.rows_per_second // FRAME_RATE
+        self._wakeful_ticks = reach // spec.sound.rows_per_tick + lag_ticks
+        self._batch: list[Tick] = []
         self._quiet_ticks = 0
         self._deaf_ticks = self._lag_ticks
         self._now = self._heard_until = 0.0
-        self.fall_evidence: float | None = None
+        self._evidence: float | None = None
+
+    @property
+    def fall_evidence(self) -> float | None:
+        """The last batch's highest log odds of a fall; None if it cannot say."""
+        return None if self._deaf_ticks > self._lag_ticks else self._evidence
 
     def step(self, tick: Tick) -> list[Event]:
         self._now = tick.end
@@ -153,36 +176,54 @@ class Hearing:
             self._deaf_ticks += 1
         else:
             self._deaf_ticks, self._heard_until = 0, tick.end
-        events = self._listen(tick.samples)
-        if self._spotter:
-            deaf = self._deaf_ticks > self._lag_ticks
-            self.fall_evidence = None if deaf else self._spotter.evidence
-        return events
+        return self._gather(tick)
 
     def finish(self) -> list[Event]:
-        events = [event for _ in range(self._lag_ticks) for event in self._listen(None)]
+        ended = round(self._now * FRAME_RATE)
+        silence = (Tick(ended + ticks, None, None) for ticks in range(self._lag_ticks))
+        events = [event for tick in silence for event in self._gather(tick)]
         if self._spotter:
-            events += self._spotter.finish(self._now)
+            events += map(self._told_now, self._spotter.finish(self._now))
         return events + self._events(self._segmenter.skip())
 
-    def _listen(self, samples: Samples | None) -> list[Event]:
-        rows = self._features.push(samples)
-        stirred = samples is not None and (not self._gate or self._gate.is_open(rows))
-        self._quiet_ticks = 0 if stirred else self._quiet_ticks + 1
+    def _gather(self, tick: Tick) -> list[Event]:
+        self._batch.append(tick)
+        if len(self._batch) < self._spec.batch_ticks:
+            return []
+        batch, self._batch = self._batch, []
+        heard = [tick.samples for tick in batch if tick.samples is not None]
+        if len(heard) == len(batch):
+            rows = self._features.push(np.concatenate(heard))
+        else:
+            rows = np.concatenate([self._features.push(tick.samples) for tick in batch])
+        stirred = heard and (not self._gate or self._gate.is_open(rows))
+        self._quiet_ticks = 0 if stirred else self._quiet_ticks + len(batch)
         if self._quiet_ticks > self._wakeful_ticks:
-            events = self._spotter.rest(self._now) if self._spotter else []
-            return events + self._events(self._segmenter.skip(self._rows_per_tick))
-        return self._analyse(rows if self._columns is None else rows.take(self._columns, axis=1))
+            events = self._spot(batch, [LEAST_EVIDENCE] * len(batch))
+            return events + self._events(self._segmenter.skip(len(rows) // self._spec.stride))
+        return self._analyse(batch, rows if self._columns is None else rows.take(self._columns, 1))
 
-    def _analyse(self, rows: Rows) -> list[Event]:
+    def _analyse(self, batch: list[Tick], rows: Rows) -> list[Event]:
         events, log_posteriors = [], None
         if self._net:
             log_posteriors = self._net.push(rows)
             rows = self._tandem.push(rows, log_posteriors)
             if self._spotter:
-                odds = log_odds(log_posteriors.item(self._fall))
-                events = self._spotter.push(odds, self._now)
+                events = self._spot(batch, map(log_odds, log_posteriors[:, self._fall].tolist()))
         return events + self._events(self._segmenter.push(rows, log_posteriors))
+
+    def _spot(self, batch: list[Tick], fall_odds: Iterable[float]) -> list[Event]:
+        if not self._spotter:
+            return []
+        events, self._evidence = [], LEAST_EVIDENCE
+        for tick, odds in zip(batch, fall_odds, strict=True):
+            events += self._spotter.push(odds, tick.end)
+            self._evidence = max(self._evidence, self._spotter.evidence)
+        return list(map(self._told_now, events))
+
+    def _told_now(self, event: Event) -> Event:
+        now = self._now
+        return replace(event, start=min(event.start, now), end=min(event.end, now), emitted=now)
 
     def _events(self, pieces: list[Piece]) -> list[Event]:
         told = (self._spec.event_of(piece, self._heard_until, self._now) for piece in pieces)

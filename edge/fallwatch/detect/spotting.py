@@ -65,10 +65,6 @@ class FallSpotter:
             self._due = min(self._due, self._ticks + SETTLE_TICKS)
         return self.finish(now) if self._ticks >= self._due else []
 
-    def rest(self, now: float) -> list[Event]:
-        """A tick on which the net was not run."""
-        return self.push(LEAST_EVIDENCE, now)
-
     def finish(self, now: float) -> list[Event]:
         if self._peak is None:
             return []

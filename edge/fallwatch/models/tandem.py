@@ -1,4 +1,4 @@
-"""The tandem net, a tick at a time: its posteriors become features for the HMM (thesis 2.2)."""
+"""The tandem net, on a stream: its posteriors become features for the HMM (thesis 2.2)."""
 
 import math
 from collections.abc import Sequence
@@ -36,7 +36,7 @@ class Layer(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     @property
     def history(self) -> int:
-        """How many rows of its input it keeps from one tick to the next."""
+        """How many rows of its input it keeps from one run to the next."""
         return (self.taps - 1) * self.dilation + 1 - self.stride
 
 
@@ -60,7 +60,7 @@ def stride_of(layers: Sequence[Layer]) -> int:
 
 
 def state_shapes(layers: Sequence[Layer], grid: Grid) -> dict[str, tuple[int, int]]:
-    """The net takes each of these, and gives it back for the next tick as `next_<name>`."""
+    """The net takes each of these, and gives it back for the next run as `next_<name>`."""
     grids = accumulate(layers, Grid.after, initial=grid)
     return {
         f"history{index}": (layer.history, taken.width)
@@ -86,18 +86,18 @@ class TandemSpec(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class TandemNet:
-    """Feature rows of one tick in, log posteriors out."""
+    """`count` feature rows in, log posteriors out."""
 
-    def __init__(self, spec: TandemSpec, tables: Tables, grid: Grid, rows_per_tick: int) -> None:
-        rows_out, spare = divmod(rows_per_tick, stride_of(spec.layers))
+    def __init__(self, spec: TandemSpec, tables: Tables, grid: Grid, count: int) -> None:
+        rows_out, spare = divmod(count, stride_of(spec.layers))
         if spare:
-            tables.refuse(spec.net, f"its strides do not divide a tick's {rows_per_tick} rows")
+            tables.refuse(spec.net, f"its strides do not divide {count} rows")
         states = state_shapes(spec.layers, grid)
         outputs = {f"next_{name}": shape for name, shape in states.items()}
         self._net = Net(
             tables,
             spec.net,
-            {**states, "rows": (rows_per_tick, grid.width)},
+            {**states, "rows": (count, grid.width)},
             {**outputs, "log_posteriors": (rows_out, len(spec.classes))},
         )
         inputs, results = self._net.inputs, self._net.outputs

@@ -14,9 +14,9 @@ from fallwatch_export.convert.streaming_net import Convolution, Int8, Value, lay
 OPSET, IR_VERSION = 17, 8
 
 
-def to_onnx(convolutions: Sequence[Convolution], rows_per_tick: int) -> bytes:
+def to_onnx(convolutions: Sequence[Convolution], count: int) -> bytes:
     graph = _Graph()
-    lay_out(graph, convolutions, rows_per_tick)
+    lay_out(graph, convolutions, count)
     model = helper.make_model(
         helper.make_graph(graph.nodes, "tandem", graph.inputs, graph.outputs, graph.constants),
         opset_imports=[helper.make_opsetid("", OPSET)],

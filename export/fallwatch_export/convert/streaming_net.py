@@ -1,4 +1,4 @@
-"""A stack of causal convolutions as a graph that takes one tick, for either format to write."""
+"""A stack of causal convolutions as a graph that takes a few rows, for either format to write."""
 
 import math
 from collections.abc import Sequence
@@ -76,7 +76,7 @@ class Graph(Protocol):
 
 
 def lay_out(graph: Graph, convolutions: Sequence[Convolution], count: int) -> None:
-    """The inputs and outputs are those that `TandemNet` expects, for `count` rows a tick."""
+    """The inputs and outputs are those that `TandemNet` expects, for `count` rows a run."""
 
     def with_width(value: Value, width: int) -> Value:
         if value.shape[1] == width:

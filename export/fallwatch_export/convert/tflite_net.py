@@ -19,10 +19,10 @@ _TYPES = {
 _OPERATORS = schema.BuiltinOperator
 
 
-def to_tflite(convolutions: Sequence[Convolution], rows_per_tick: int) -> bytes:
+def to_tflite(convolutions: Sequence[Convolution], count: int) -> bytes:
     """The convolutions must be quantised."""
     graph = _Graph()
-    lay_out(graph, convolutions, rows_per_tick)
+    lay_out(graph, convolutions, count)
     model = schema.ModelT(
         version=SCHEMA_VERSION,
         operatorCodes=[

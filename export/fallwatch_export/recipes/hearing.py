@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
-from fallwatch.detect.hearing import Reporting, grid_of
+from fallwatch.detect.hearing import BatchTicks, Reporting, grid_of
 from fallwatch.features.sound import SoundSettings
 from fallwatch.models.hmm import Penalty
 from fallwatch.models.tandem import Layer, stride_of
@@ -52,6 +52,7 @@ class HearingRecipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fi
     held_out_hours: Annotated[float, Meta(gt=0, le=100)] = 0.25  # of scenes
     scenes: SceneRecipe | None = None
     sound: SoundSettings = msgspec.field(default_factory=SoundSettings)
+    batch_ticks: BatchTicks = 1
     select: Count | None = None  # how many of the features to keep
     tandem: TandemRecipe | None = None
     hmm: HmmRecipe = msgspec.field(default_factory=HmmRecipe)

@@ -61,6 +61,7 @@ def train_on_recordings(
     files = nest("tandem", files) | nest("hmm", hmm_files)
     spec = HearingSpec(
         sound=recipe.sound,
+        batch_ticks=recipe.batch_ticks,
         columns=data.columns,
         tandem=tandem,
         hmm=hmm_spec,
@@ -125,7 +126,8 @@ class _Data:
             recipe, self._recipe.spotting, grid, self.classes, self.examples, self._mix, self._seed
         )
         spec = TandemSpec("", recipe.layers, self.classes, recipe.delay, recipe.append)
-        spec, files = tandem.export_net(net, spec, recipe.format, self.examples)
+        count = self._recipe.batch_ticks * self._recipe.sound.rows_per_tick
+        spec, files = tandem.export_net(net, spec, recipe.format, self.examples, count)
         posteriors = [net.log_posteriors(example.rows) for example in self.examples]
         held_posteriors = [net.log_posteriors(example.rows) for example in self.held]
         files |= tandem.fit_transform(np.concatenate(posteriors))

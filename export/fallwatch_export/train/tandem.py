@@ -73,30 +73,31 @@ def _taken_for_falls(
 
 
 def net_file(
-    convolutions: Sequence[Convolution], form: NetFormat, samples: Sequence[Rows], per_tick: int
+    convolutions: Sequence[Convolution], form: NetFormat, samples: Sequence[Rows], count: int
 ) -> tuple[str, bytes]:
     """The file's name and content. `samples` set the ranges of int8."""
     if form == "onnx":
-        return "net.onnx", to_onnx(convolutions, per_tick)
+        return "net.onnx", to_onnx(convolutions, count)
     if form == "onnx-int8":
-        return "net.onnx", to_onnx(quantise(convolutions, samples), per_tick)
-    return "net.tflite", to_tflite(quantise(convolutions, samples), per_tick)
+        return "net.onnx", to_onnx(quantise(convolutions, samples), count)
+    return "net.tflite", to_tflite(quantise(convolutions, samples), count)
 
 
 def export_net(
-    net: FrameNet, spec: TandemSpec, form: NetFormat, examples: Sequence[Example]
+    net: FrameNet, spec: TandemSpec, form: NetFormat, examples: Sequence[Example], count: int
 ) -> tuple[TandemSpec, Files]:
-    """Checks the result, run as the board will run it, against the trained net."""
-    per_tick = examples[0].rate // FRAME_RATE
+    """Checks the result, run on `count` rows at a time as on the board, against the trained net."""
     spread = examples[:: max(len(examples) // CHECKED_EXAMPLES, 1)]
-    samples = [example.rows[: CHECKED_TICKS * per_tick] for example in spread]
-    name, content = net_file(net.convolutions(), form, samples, per_tick)
+    samples = [example.rows[: CHECKED_TICKS * example.rate // FRAME_RATE] for example in spread]
+    name, content = net_file(net.convolutions(), form, samples, count)
     spec, files = msgspec.structs.replace(spec, net=name), {name: content}
     gaps = []
     for rows in samples:
-        exported = TandemNet(spec, Tables(files), net.grid, per_tick)
-        streamed = [exported.push(tick) for tick in rows.reshape(-1, per_tick, net.grid.width)]
-        difference = np.exp(np.concatenate(streamed)) - np.exp(net.log_posteriors(rows))
+        exported = TandemNet(spec, Tables(files), net.grid, count)
+        batches = np.pad(rows, ((0, -len(rows) % count), (0, 0))).reshape(-1, count, net.grid.width)
+        trained = net.log_posteriors(rows)
+        streamed = np.concatenate([exported.push(batch) for batch in batches])[: len(trained)]
+        difference = np.exp(streamed) - np.exp(trained)
         gaps.append(np.abs(difference).sum(axis=1).mean() / 2)
     gap = float(np.mean(gaps))
     log.info("net: as %s, its posteriors move by %.4f", form, gap)
