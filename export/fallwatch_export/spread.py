@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
 import joblib
+from joblib.parallel import get_active_backend
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
@@ -20,9 +21,12 @@ CONNECT_SECONDS = 10
 
 @contextlib.contextmanager
 def workers(jobs: int | None, cluster: str | None = None) -> Iterator[None]:
-    """Work inside goes to the Dask scheduler at `cluster`, or `jobs` processes: one a core."""
+    """Work inside goes to the Dask scheduler at `cluster`, or to `jobs` processes.
+
+    Without `jobs`, they are as many as an outer call set, or else one a core.
+    """
     if cluster is None:
-        with joblib.parallel_config(n_jobs=jobs or -1):
+        with joblib.parallel_config(n_jobs=jobs or get_active_backend()[1] or -1):
             yield
         return
     try:

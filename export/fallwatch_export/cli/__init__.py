@@ -20,12 +20,12 @@ cluster_option = click.option(
 def workers_for(
     task: str, jobs: int | None, cluster: str | None
 ) -> contextlib.AbstractContextManager[None]:
-    """Only the work on taggers is shared out this way."""
+    """Taggers share out all their work. Other tasks share what they choose, but keep to `jobs`."""
     from fallwatch_export.spread import workers
 
     if cluster and task != "tag":
         raise click.UsageError("--cluster is for models that tag clips")
-    return workers(jobs, cluster) if task == "tag" else contextlib.nullcontext()
+    return workers(jobs, cluster) if task == "tag" or jobs else contextlib.nullcontext()
 
 
 @contextlib.contextmanager
