@@ -1,4 +1,5 @@
-PYTHON ?= python3
+# ONNX Runtime has no build yet for a Python newer than .python-version's.
+PYTHON ?= $(shell command -v python$$(cat .python-version) || echo python3)
 VENV ?= .venv
 FALLWATCH_DATA ?= ../shared/data
 export FALLWATCH_DATA
@@ -44,15 +45,15 @@ $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/.build: | $(BIN)/python
-	$(INSTALL) "setuptools>=77" cffi
+	$(INSTALL) setuptools cffi
 	touch $@
 
 $(VENV)/.plain: $(SOURCES) | $(BIN)/python
 	$(INSTALL) --editable .
 	touch $@
 
-# The pin is the release that trained the shipped model. PyAudio builds only where PortAudio is.
+# PyAudio builds only where PortAudio is.
 $(VENV)/.dev: $(SOURCES) | $(BIN)/python
-	$(INSTALL) --editable ".[train,dev]" torch==2.13.0
+	$(INSTALL) --editable ".[train,dev]"
 	$(INSTALL) pyaudio >/dev/null 2>&1 || echo "No PortAudio here: the microphone tests will skip."
 	touch $@ $(VENV)/.plain

@@ -4,5 +4,5 @@ from setuptools import setup
 
 setup(
     cffi_modules=["native/build.py:builder"],
-    options={"bdist_wheel": {"py_limited_api": "cp311"}},
+    options={"bdist_wheel": {"py_limited_api": "cp313"}},
 )

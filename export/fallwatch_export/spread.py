@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import joblib
 from joblib.parallel import get_active_backend
@@ -10,9 +10,6 @@ from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from fallwatch.errors import InputError
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 BATCH = 50
 BATCHES_AT_ONCE = 64  # bounds the results that wait in memory
@@ -41,7 +38,7 @@ def workers(jobs: int | None, cluster: str | None = None) -> Iterator[None]:
         yield
 
 
-def in_batches(
+def in_batches[Item, Result](
     work: Callable[[Sequence[Item]], Result], items: Sequence[Item], doing: str, size: int = BATCH
 ) -> Iterator[Result]:
     """The result of each batch, in order. Batches are the same however many workers there are."""
@@ -57,13 +54,13 @@ def in_batches(
                 yield result
 
 
-def _alone(work: Callable[[Sequence[Item]], Result], batch: Sequence[Item]) -> Result:
+def _alone[Item, Result](work: Callable[[Sequence[Item]], Result], batch: Sequence[Item]) -> Result:
     """scikit-learn would split its own work by the size of the cluster, with other results."""
     with joblib.parallel_config("sequential"):
         return on_one_thread(work, batch)
 
 
-def on_one_thread(work: Callable[..., Result], *arguments: Any) -> Result:
+def on_one_thread[Result](work: Callable[..., Result], *arguments: Any) -> Result:
     """BLAS rounds differently with more threads."""
     with threadpool_limits(1):
         return work(*arguments)

@@ -84,7 +84,7 @@ def test_calibration_is_logistic_regression_and_gives_noise_no_weight():
     scores, noise = random.normal(size=(2, 2000, 2))
     truth = random.logistic(size=scores.shape) < 2 * scores - 1
     (slope, idle), intercept = calibrate([scores, noise], truth, exclusive=False)
-    theirs = LogisticRegression(C=1e6).fit(scores.reshape(-1, 1), truth.ravel())
+    theirs = LogisticRegression(alpha=1e-6).fit(scores.reshape(-1, 1), truth.ravel())
     assert [slope, intercept] == pytest.approx(
         [theirs.coef_.item(), theirs.intercept_.item()], abs=0.03
     )

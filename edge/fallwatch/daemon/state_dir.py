@@ -7,7 +7,6 @@ import os
 import secrets
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 
@@ -16,7 +15,6 @@ from fallwatch.errors import InputError
 IDENTITY = "identity.json"
 DATABASE = "fallwatch.sqlite"
 
-T = TypeVar("T")
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +26,7 @@ class Identity(msgspec.Struct, frozen=True):
     format_version: int = 1
 
 
-def read_json(path: Path, kind: type[T]) -> T | None:
+def read_json[T](path: Path, kind: type[T]) -> T | None:
     """None if it is missing or damaged."""
     try:
         return msgspec.json.decode(path.read_bytes(), type=kind)

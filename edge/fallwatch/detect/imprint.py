@@ -56,7 +56,8 @@ class Imprint:
         """Whether most of what lies round the body looks as it did: not after a change of light."""
         now = scene.current[self._window] * (self._brightness / scene.brightness)
         unchanged = abs(now - self._room[self._window]) < FAINTEST + 2 * scene.noise
-        return self.is_clear and 2 * (unchanged & ~self._mask).sum() > self._mask.size - self.pixels
+        around = int((unchanged & ~self._mask).sum())
+        return self.is_clear and 2 * around > self._mask.size - self.pixels
 
 
 def _detail(picture: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -33,7 +33,7 @@ class Excerpt:
     def power(self) -> Rows:
         """In mel bands; the largest is 1."""
         power = Bands(WINDOW, HOP, BANDS).push(self.samples[WINDOW - HOP :])
-        return power / max(power.max(), 1e-20) + np.float32(POWER_FLOOR)
+        return power / power.max(initial=1e-20) + np.float32(POWER_FLOOR)
 
     @functools.cached_property
     def levels(self) -> Rows:

@@ -58,7 +58,7 @@ def _lags() -> tuple[Rows, Rows]:
     return lags.astype(np.float32), cosines.astype(np.float32)
 
 
-def _pitch(shares: Rows) -> list[Rows]:
+def _pitch(shares: Rows) -> list[np.ndarray]:
     """Octaves above the lowest pitch, and voicing. The root keeps one formant from deciding."""
     lags, cosines = _lags()
     magnitudes = np.sqrt(shares)
@@ -66,7 +66,7 @@ def _pitch(shares: Rows) -> list[Rows]:
     return [np.log2(lags[-1] / lags[likeness.argmax(axis=1)]), likeness.max(axis=1)]
 
 
-def _waveform(frames: Rows) -> list[Rows]:
+def _waveform(frames: Rows) -> list[np.ndarray]:
     """The zero-crossing rate and the crest factor."""
     positive = frames > 0
     power = np.einsum("ij,ij->i", frames, frames) / WINDOW
@@ -74,7 +74,7 @@ def _waveform(frames: Rows) -> list[Rows]:
     return [np.count_nonzero(positive[:, 1:] != positive[:, :-1], axis=1) / WINDOW, crest]
 
 
-def _shape(shares: Rows) -> list[Rows]:
+def _shape(shares: Rows) -> list[np.ndarray]:
     """The centroid, spread, entropy, flatness and roll-offs of the spectrum."""
     places = np.linspace(0, 1, BINS, dtype=np.float32)
     centroid, logs, below = shares @ places, np.log(shares), shares.cumsum(axis=1)
@@ -87,7 +87,7 @@ def _shape(shares: Rows) -> list[Rows]:
     ]
 
 
-def _flux(shares: Rows, levels: Rows) -> list[Rows]:
+def _flux(shares: Rows, levels: Rows) -> list[np.ndarray]:
     """The change in the spectrum's shape, and the bands' mean rise and fall."""
     magnitudes = np.sqrt(shares)
     change = np.linalg.norm(np.diff(magnitudes, axis=0, prepend=magnitudes[:1]), axis=1)

@@ -50,7 +50,7 @@ class MotionPatches:
         # Down, across; then field, step, direction, and the cells down and across.
         windows = sliding_window_view(np.moveaxis(steps, 0, 3), (CELLS, CELLS), axis=(0, 1))
         speeds = windows[:, :, 0].mean(axis=(2, 4, 5)).sum(axis=2)
-        down, across = np.nonzero(speeds > max(LEAST_FLOW, LEAST_SHARE * speeds.max()))
+        down, across = np.nonzero(speeds > max(LEAST_FLOW, LEAST_SHARE * float(speeds.max())))
         return _described(windows[down, across], down, across, speeds[down, across])
 
 

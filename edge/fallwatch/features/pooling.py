@@ -23,7 +23,7 @@ def pooled(rows: Rows, window: int) -> Rows:
     centred = tracks - level
     mean, variance, *shape = _moments(centred, averages)
     above = windows > (mean + level).astype(np.float32)[..., None]
-    statistics = [
+    statistics: list[np.ndarray] = [
         *(ordered[..., round(quantile * (window - 1))] for quantile in QUANTILES),
         windows.argmax(axis=2) / window,
         windows.argmin(axis=2) / window,

@@ -1,7 +1,7 @@
 """A bundle's arrays and nets by name, checked as they are taken."""
 
 from collections.abc import Mapping
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,6 @@ from fallwatch.errors import InputError
 
 # Arrays are stored as `<name>.npy`; bytes under their name, which ends in `.onnx` or `.tflite`.
 Files = dict[str, NDArray[Any] | bytes]
-Scalar = TypeVar("Scalar", bound=np.generic)
 
 
 def nest(prefix: str, files: Files) -> Files:
@@ -34,7 +33,7 @@ class Tables:
     def under(self, prefix: str) -> "Tables":
         return Tables(self._files, self._origin, f"{self._prefix}{prefix}.")
 
-    def array(
+    def array[Scalar: np.generic](
         self, name: str, dtype: type[Scalar], shape: tuple[int | None, ...]
     ) -> NDArray[Scalar]:
         """A contiguous, finite array of this type and shape; None stands for any length."""

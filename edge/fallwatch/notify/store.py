@@ -4,7 +4,6 @@ import logging
 import sqlite3
 import threading
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 
@@ -16,7 +15,6 @@ RETRY_SECONDS = 300
 # A card slower than this is not waited for.
 COMMIT_SECONDS = 1.0
 
-T = TypeVar("T")
 
 log = logging.getLogger(__name__)
 
@@ -57,7 +55,7 @@ class Store:
         with self._turn:
             return sorted(key for key in self._rows if key.startswith(prefix))
 
-    def get(self, key: str, kind: type[T]) -> T | None:
+    def get[T](self, key: str, kind: type[T]) -> T | None:
         """None if it is missing or damaged."""
         try:
             return msgspec.json.decode(self._rows[key], type=kind)

@@ -1,7 +1,6 @@
 """The API of the daemon on this board, for commands such as `drill`."""
 
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 
@@ -12,10 +11,8 @@ from fallwatch.notify.http import request
 from fallwatch.notify.outbox import Undelivered
 from fallwatch.web.replies import PREFIX
 
-T = TypeVar("T")
 
-
-def ask_daemon(config: Config, path: str, kind: type[T], body: bytes | None = None) -> T:
+def ask_daemon[T](config: Config, path: str, kind: type[T], body: bytes | None = None) -> T:
     """GETs, or POSTs `body`. Raises InputError if no daemon answers."""
     if not config.web.enabled:
         raise InputError("web.enabled: the API is off, so the running sensor cannot be reached")

@@ -3,7 +3,7 @@
 import contextlib
 import threading
 from collections.abc import Iterator
-from typing import Any, TypeVar
+from typing import Any
 
 import bottle
 import msgspec
@@ -14,8 +14,6 @@ from fallwatch.web.sensor import Sensor
 
 PREFIX = "/api/v1"
 
-T = TypeVar("T")
-
 
 def reply(value: Any) -> bytes:
     bottle.response.content_type = "application/json"
@@ -23,7 +21,7 @@ def reply(value: Any) -> bytes:
     return msgspec.json.encode(value)
 
 
-def body_as(kind: type[T]) -> T:
+def body_as[T](kind: type[T]) -> T:
     """An empty body counts as an empty object."""
     try:
         return msgspec.json.decode(bottle.request.body.read() or b"{}", type=kind)

@@ -73,6 +73,6 @@ def with_a_fault(rng: np.random.Generator, samples: Samples) -> Samples:
     if fault == 1:
         gains = (held / held.max() + 1e-3) ** -rng.uniform(0.1, 0.3)
     else:
-        gains = held > np.percentile(held, 5) * rng.uniform(1.5, 3)
+        gains = np.where(held > np.percentile(held, 5) * rng.uniform(1.5, 3), 1.0, 0.0)
     centres = (np.arange(len(gains)) + 0.5) * GATE_SAMPLES
     return samples * np.interp(np.arange(len(samples)), centres, gains).astype(np.float32)

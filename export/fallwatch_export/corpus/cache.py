@@ -7,7 +7,7 @@ import inspect
 from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 import joblib
 import msgspec
@@ -16,9 +16,6 @@ from fallwatch import _native
 from fallwatch.errors import InputError
 from fallwatch_export.cache_folder import cache_folder
 from fallwatch_export.corpus.labels import Clip
-
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 
 
 def memory() -> joblib.Memory:
@@ -30,7 +27,7 @@ def key_of(value: Any) -> str:
     return hashlib.sha256(repr(_by_content(value)).encode()).hexdigest()
 
 
-def cached(
+def cached[**Arguments, Result](
     *code: ModuleType,
 ) -> Callable[[Callable[Arguments, Result]], Callable[Arguments, Result]]:
     """Keeps a function's results under FALLWATCH_CACHE.
@@ -72,7 +69,7 @@ def _digest(path: Path, *_unless_changed: int) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _compute(key: str, compute: Callable[[], Result]) -> Result:
+def _compute[Result](key: str, compute: Callable[[], Result]) -> Result:
     return compute()
 
 

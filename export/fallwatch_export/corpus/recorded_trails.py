@@ -111,7 +111,7 @@ def _altered(pictures: Pictures, rng: np.random.Generator) -> Pictures:
         down += rng.uniform(10, 35) if rng.random() < 0.25 else 0  # the floor leaves the picture
         pictures = degrade.reframed(pictures, zoom, rng.normal(0, 7), (across, down))
     if rng.random() < 0.25:
-        left = rng.choice([0, rng.uniform(0, 0.6)])
+        left = float(rng.choice([0, rng.uniform(0, 0.6)]))
         right = 1 if left == 0 else left + rng.uniform(0.2, 0.5)
         pictures = degrade.hidden(pictures, left, rng.uniform(0.6, 0.85), right)
     return pictures

@@ -43,7 +43,7 @@ class Index:
 def open_index(path: Path, view: str) -> Iterator[Index]:
     """Makes the file if it is missing. One that holds anything else is refused, and not changed."""
     try:
-        with contextlib.closing(sqlite3.connect(path.absolute(), WAIT_SECONDS)) as database:
+        with contextlib.closing(sqlite3.connect(path.absolute(), timeout=WAIT_SECONDS)) as database:
             _prepare(path, database)
             yield Index(database, view)
     except sqlite3.Error as error:

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
@@ -12,8 +11,6 @@ from fallwatch.capture.signals import FRAME_RATE
 from fallwatch.models.body_net import Stance
 from fallwatch_export.simulate.body import SHAPE_AXES, Axis, Floats, limbs, pose
 from fallwatch_export.simulate.room import Box
-
-Choice = TypeVar("Choice")
 
 BETWEEN = -1  # the stance while it is changing
 # How far each angle strays in one unit of restlessness, and from one person's pose to another's.
@@ -58,7 +55,7 @@ class Actor:
     def chance(self, probability: float) -> bool:
         return self.rng.random() < probability
 
-    def pick(self, choices: Sequence[Choice]) -> Choice:
+    def pick[Choice](self, choices: Sequence[Choice]) -> Choice:
         return choices[int(self.rng.integers(len(choices)))]
 
     def offset(self, forward: float, side: float = 0) -> tuple[float, float]:
@@ -104,7 +101,7 @@ class Actor:
 
     def wait(self, seconds: float, restlessness: float | None = None) -> None:
         if restlessness is None:
-            restlessness = self.rng.choice([0, 0.1, 0.4, 1, 1.5])
+            restlessness = self.pick((0, 0.1, 0.4, 1, 1.5))
         ticks = round(seconds * FRAME_RATE)
         self._add(np.tile(self.now, (ticks, 1)), [self.stance] * ticks, restlessness)
 
@@ -131,6 +128,10 @@ class Actor:
             poses[:, Axis.LEFT_ARM + side] -= effort * 18 * sign * np.sin(phase)
         self._add(poses, [Stance.UPRIGHT] * ticks, 0.3)
         self.now, self.stance = target, Stance.UPRIGHT
+
+    def face_camera(self, spread: float) -> None:
+        turn = (180 - self.now[Axis.HEADING] + self.rng.normal(0, spread) + 180) % 360 - 180
+        self.move(pose(), Stance.UPRIGHT, self.between(0.3, 1.2), turn=turn)
 
     def furnish(
         self, forward: float, length: float, width: float, top: float, bottom: float = 0

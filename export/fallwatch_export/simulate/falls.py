@@ -152,7 +152,7 @@ def slide_off_seat(actor: Actor) -> None:
         seconds = actor.between(0.6, 3)
         actor.move(poses.FLOOR_SIT, Stance.FLOOR, seconds, 0.3, dropping=actor.chance(0.6))
         if actor.chance(0.5):
-            shape = poses.lying(actor, roll=actor.rng.choice([-85, 85]))
+            shape = poses.lying(actor, roll=actor.pick((-85, 85)))
             actor.move(shape, Stance.FLOOR, actor.between(0.6, 2), 0.2, dropping=True)
 
 

@@ -26,14 +26,14 @@ def lie_on_floor(actor: Actor) -> None:
     stage(actor.pick(CROUCHES), Stance.LOW)
     if actor.chance(0.4):
         stage(ALL_FOURS, Stance.LOW, forward=0.2)
-        twist = actor.rng.choice([0, 0, -80, 80])
+        twist = actor.pick((0, 0, -80, 80))
         stage(lying(actor, pitch=88, twist=twist), Stance.FLOOR, forward=0.3)
         return
     stage(actor.pick(FLOOR_SITS), Stance.FLOOR, forward=-0.2, turn=actor.rng.normal(0, 50))
     if actor.chance(0.3):
         stage(FLOOR_SIT, Stance.FLOOR, turn=actor.rng.normal(0, 60))
     if actor.chance(0.85):
-        way = {"pitch": -88} if actor.chance(0.7) else {"roll": actor.rng.choice([-85, 85])}
+        way = {"pitch": -88} if actor.chance(0.7) else {"roll": actor.pick((-85, 85))}
         stage(lying(actor, **way), Stance.FLOOR)
 
 

@@ -75,7 +75,7 @@ def carried_thing(body: Floats, rng: np.random.Generator) -> Floats:
     if release < len(body):
         hand[release:] = hand[release]
         hand[release:, 1] -= 0.05 * np.arange(len(body) - release) ** 2
-    radius = rng.choice([0.02, 0.1, 0.18])
+    radius = float(rng.choice([0.02, 0.1, 0.18]))
     foot = hand - UP * (0.9 if radius < 0.1 else rng.uniform(0.1, 0.5))
     for end in (hand, foot):
         end[:, 1] = np.maximum(end[:, 1], radius / 2)

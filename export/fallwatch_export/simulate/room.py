@@ -52,6 +52,11 @@ class Camera:
             return rng.choice([-1, 1]) * rng.uniform(0.6, 1.2), 0.1
         return rng.choice([-1, 1]) * (1.15 * half + 0.6), distance
 
+    def route(self, rng: np.random.Generator, head_on: float) -> list[tuple[float, float]]:
+        """To a spot; with the chance `head_on`, from beyond it, where a body is hardest to read."""
+        x, z = self.spot(rng)
+        return [(1.25 * x, 1.25 * z), (x, z)] if rng.random() < head_on else [(x, z)]
+
     def project(self, points: Floats) -> Floats:
         """World points to (column, row, depth)."""
         seen = (points - self.place) @ self.axes.T
@@ -82,7 +87,7 @@ def clutter(camera: Camera, rng: np.random.Generator) -> list[Box]:
     """Tables, sofas and mats, some of which hide the person."""
     boxes = []
     for _ in range(rng.integers(0, 5)):
-        top = rng.choice([0.02, 0.06, 0.45, 0.75, 0.9, 1.3])
+        top = float(rng.choice([0.02, 0.06, 0.45, 0.75, 0.9, 1.3]))
         bottom = top - 0.06 if rng.random() < 0.5 and top > 0.4 else 0
         width, length = rng.uniform(0.2, 1.5), rng.uniform(0.2, 0.9)
         boxes.append(Box(*camera.spot(rng), rng.uniform(0, 180), width, length, bottom, top))

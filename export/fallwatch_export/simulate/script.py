@@ -89,9 +89,7 @@ def _stay(actor: Actor, camera: Camera) -> None:
 
 def _fall(actor: Actor, camera: Camera) -> None:
     fall = actor.pick(falls.FALLS)
-    places = [camera.spot(actor.rng)]
-    if actor.chance(0.2):  # towards the camera, where a body is hardest to read
-        places.insert(0, (1.25 * places[0][0], 1.25 * places[0][1]))
+    places = camera.route(actor.rng, head_on=0.2)
     in_stride = fall in falls.FROM_FEET and actor.chance(0.45)
     for place in places:
         actor.walk_to(*place, halting=not in_stride)

@@ -5,11 +5,7 @@ from fallwatch_export.simulate.actor import Actor
 from fallwatch_export.simulate.body import Axis, pose
 from fallwatch_export.simulate.daily import stand_up
 from fallwatch_export.simulate.floor import stir
-from fallwatch_export.simulate.poses import (
-    STAND,
-    lying,
-    seated,
-)
+from fallwatch_export.simulate.poses import lying, seated
 
 WHEELCHAIR_SEAT = 0.48
 
@@ -18,15 +14,13 @@ def sit_down(actor: Actor, bed: bool = False) -> float:
     """On a chair, sofa or bed that is put there for it; returns the seat's height."""
     if actor.in_wheelchair:
         return WHEELCHAIR_SEAT
-    # Cameras are mostly put where they face the seats.
-    facing = (180 - actor.now[Axis.HEADING] + actor.rng.normal(0, 80) + 180) % 360 - 180
-    actor.move(STAND, Stance.UPRIGHT, actor.between(0.3, 1.2), turn=facing)
+    actor.face_camera(spread=80)  # cameras are mostly put where they face the seats
     height = actor.rng.uniform(0.4, 0.6) if bed else actor.rng.uniform(0.3, 0.5)
     if bed:
         depth = actor.rng.uniform(0.8, 1.5)
         actor.furnish(-0.15 - depth / 2, depth, 2.1, height)
     else:
-        width = actor.rng.choice([0.45, 0.45, 0.8, 1.8])
+        width = actor.pick((0.45, 0.45, 0.8, 1.8))
         actor.furnish(-0.42, 0.45, width, height, 0 if width > 0.5 else height - 0.08)
         actor.furnish(-0.7, 0.08, width, height + actor.rng.uniform(0.35, 0.6), height)
         if actor.chance(0.35):  # a table, with or without a cloth
@@ -92,7 +86,7 @@ def wheel_about(actor: Actor) -> None:
 def lie_on_bed(actor: Actor) -> float:
     height = sit_down(actor, bed=True)
     actor.wait(actor.between(0.03, 3))
-    way, seconds = actor.rng.choice([-1, 1]), actor.between(0.8, 3.5)
+    way, seconds = actor.pick((-1, 1)), actor.between(0.8, 3.5)
     if actor.chance(0.5):
         shape = lying(actor, roll=85 * way, twist=actor.rng.normal(0, 25), support=height)
         actor.move(shape, Stance.RESTING, seconds, forward=-0.2)

@@ -119,7 +119,7 @@ def split(gmm: Gmm, mixtures: int, random: np.random.Generator) -> Gmm:
     weights = np.pad(gmm.weights, added[0])
     means, variances = np.pad(gmm.means, added), np.pad(gmm.variances, added)
     for new in range(len(gmm.weights), mixtures):
-        old = (np.log(weights[:new]) + np.log(variances[:new]).mean(1) / 2).argmax()
+        old = int((np.log(weights[:new]) + np.log(variances[:new]).mean(1) / 2).argmax())
         signs = random.choice((-1, 1), means.shape[1])
         step = SPLIT_DEVIATIONS * signs * np.sqrt(variances[old])
         weights[[old, new]] = weights[old] / 2

@@ -12,7 +12,7 @@ from fallwatch_export.train.hmm import Recording
 
 # Each event is cut into this many equal phases, and each phase is a class.
 PHASES = 3
-INVERSE_REGULARISATION = 0.01
+REGULARISATION = 100
 SOLVER_STEPS = 60
 
 
@@ -54,7 +54,7 @@ def discriminant_axes(rows: Rows, phases: NDArray[np.int64]) -> Rows:
         return np.zeros((rows.shape[1], 1), np.float32)
     deviation = np.maximum(rows.std(0), 1e-6)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        model = LogisticRegression(C=INVERSE_REGULARISATION, max_iter=SOLVER_STEPS)
+        model = LogisticRegression(alpha=REGULARISATION, max_iter=SOLVER_STEPS)
         logits = model.fit((rows - rows.mean(0)) / deviation, phases).coef_
     odds = logits[1:] - logits[0] if len(logits) > 1 else logits
     return np.ascontiguousarray((odds / deviation).T, np.float32)
