@@ -16,6 +16,7 @@ from fallwatch.features.scene import PLANES_SHAPE
 from fallwatch.features.tracks import FACTS
 from fallwatch.models.body_net import Stance
 from fallwatch_export.corpus.trails import SKETCH_WIDTH, Trail
+from fallwatch_export.train.muon import Muon
 
 log = logging.getLogger(__name__)
 
@@ -118,10 +119,7 @@ def fit(
     heads = {net.judge.weight, net.sketch.weight}
     matrices = [p for p in net.parameters() if p.ndim == 2 and p not in heads]
     others = [p for p in net.parameters() if all(p is not matrix for matrix in matrices)]
-    optimisers = [
-        torch.optim.Muon(matrices, rate, weight_decay=0.05, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.AdamW(others, rate, weight_decay=0),
-    ]
+    muon, adam = Muon(matrices, weight_decay=0.05), torch.optim.Adam(others)
     recent = np.zeros(len(LOSS_WEIGHTS))
     for step in range(steps):
         share = BATCH_GLIMPSES / len(sources)
@@ -129,11 +127,9 @@ def fit(
         net.zero_grad()
         (LOSS_WEIGHTS @ losses).backward()
         nn.utils.clip_grad_norm_(net.parameters(), 1)
-        for optimiser in optimisers:
-            optimiser.param_groups[0]["lr"] = rate * min(
-                (step + 1) / 50, 1.5 * (1 - step / steps), 1
-            )
-            optimiser.step()
+        now = adam.param_groups[0]["lr"] = rate * min((step + 1) / 50, 1.5 * (1 - step / steps), 1)
+        muon.step(now)
+        adam.step()
         recent += losses.detach().numpy()
         if (step + 1) % (every := math.ceil(steps / 10)) == 0:
             text = "step %d of %d: losses %.4f (fall), %.3f (stance), %.4f (sketch)"
