@@ -1,20 +1,24 @@
-"""Left-out falls made harder, and the sensitivity settings. Video alone.
+"""Left-out falls made harder, and the sensitivity settings. Video alone, unless a row says so.
 
 python benchmarks/hard_falls.py FOLDS
 """
 
+import heapq
 import sys
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from fallwatch.capture.signals import FRAME_RATE, Frame
+from fallwatch.capture.files import read_media
+from fallwatch.capture.signals import FRAME_RATE, Block, Frame
 from fallwatch.detect.detector import Detector
 from fallwatch.detect.events import FALL, Event
 from fallwatch.detect.sensitivity import ODDS_OF, Sensitivity
 from fallwatch.models.bundle import Bundle
+from fallwatch.senses import SENSES
 from fallwatch_export.corpus import degrade
 from fallwatch_export.corpus.degrade import Pictures
 from fallwatch_export.corpus.labels import Span
@@ -22,27 +26,35 @@ from fallwatch_export.corpus.recorded_trails import SOURCE_RATE, played, read_pi
 from fallwatch_export.evaluate.metrics import count_falls
 from left_out import labelled, strangers
 
+Items = Sequence[Block | Frame]
+
 
 def frames(pictures: Pictures, every: int = 1) -> list[Frame]:
     return [Frame(tick / FRAME_RATE, picture) for tick, picture in enumerate(pictures)][::every]
 
 
-def detect(bundle: Bundle, shown: list[Frame], sensitivity: Sensitivity = "normal") -> list[Event]:
-    detector = Detector(bundle, ["video"], sensitivity=sensitivity)
-    return [event for frame in shown for event in detector.feed(frame)] + detector.finish()
+def detect(bundle: Bundle, shown: Items, sensitivity: Sensitivity = "normal") -> list[Event]:
+    heard = any(isinstance(item, Block) for item in shown)
+    detector = Detector(bundle, SENSES if heard else ["video"], sensitivity=sensitivity)
+    return [event for item in shown for event in detector.feed(item)] + detector.finish()
 
 
-def made_harder(source: Pictures, fall: Span) -> dict[str, tuple[list[Frame], Span]]:
+def made_harder(source: Pictures, sound: Items, fall: Span) -> dict[str, tuple[Items, Span]]:
     seconds = len(source) / SOURCE_RATE
     plain, slow = played(source, 0, seconds, 1), played(source, 0, seconds, 0.5)
     start, end = fall.start, fall.end
     timed = start is not None and end is not None
+    hidden = frames(degrade.hidden(plain, 0, 2 / 3, 1))
     cases = {
         "half speed": (
             frames(slow),
             replace(fall, start=2 * start, end=2 * end) if timed else fall,
         ),
-        "lower third hidden": (frames(degrade.hidden(plain, 0, 2 / 3, 1)), fall),
+        "lower third hidden": (hidden, fall),
+        "lower third hidden, with any sound": (
+            list(heapq.merge(sound, hidden, key=lambda item: item.time)),
+            fall,
+        ),
         "5 frames a second": (frames(plain, 2), fall),
         "2 frames a second": (frames(plain, 5), fall),
         "dark and noisy": (frames(degrade.dark(plain, np.random.default_rng(0))), fall),
@@ -72,7 +84,8 @@ def main(folds: Path) -> None:
             else:
                 tally(f"sensitivity {sensitivity}: other clips flagged", count.false)
         if span.label == FALL:
-            for name, (shown, fall) in made_harder(source, span).items():
+            sound = [item for item in read_media(clip.path) if isinstance(item, Block)]
+            for name, (shown, fall) in made_harder(source, sound, span).items():
                 tally(f"found, {name}", count_falls([fall], detect(bundle, shown)).found)
     for name in sorted(totals):
         print(f"{name:48} {hits[name]:3} of {totals[name]}  {hits[name] / totals[name]:.0%}")

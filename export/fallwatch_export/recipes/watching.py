@@ -15,7 +15,8 @@ class WatchingRecipe(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_f
     simulated_rate: Rate = 3e-3
     takes: Annotated[int, msgspec.Meta(ge=0, le=100)] = 10
     mixed_films: Count = 2500
-    look_alikes: Annotated[int, msgspec.Meta(ge=0, le=100_000)] = 1000
+    look_alikes: Annotated[int, msgspec.Meta(ge=0, le=100_000)] = 1200
+    mixed_runs: Annotated[int, msgspec.Meta(ge=1, le=100)] = 2
     mixed_steps: Count = 500
     mixed_rate: Rate = 1e-3
     fall_threshold: Annotated[float, msgspec.Meta(gt=0, lt=1)] = 0.5

@@ -6,9 +6,9 @@ from fallwatch.capture.signals import FRAME_RATE
 from fallwatch.models.body_net import Stance
 from fallwatch_export.simulate import daily, floor, seats
 from fallwatch_export.simulate.actor import Actor
-from fallwatch_export.simulate.body import Axis, pose
+from fallwatch_export.simulate.body import pose
 from fallwatch_export.simulate.film import Film, shoot
-from fallwatch_export.simulate.poses import ALL_FOURS, CROUCHES, FLOOR_SITS, ONE_KNEE, STAND
+from fallwatch_export.simulate.poses import ALL_FOURS, CROUCHES, FLOOR_SITS, ONE_KNEE
 from fallwatch_export.simulate.room import Camera
 
 LONGEST_TICKS = 16 * FRAME_RATE
@@ -17,13 +17,12 @@ ON_ELBOWS = pose(pitch=-55, hips=60, knees=45, stoop=20, arms=-35, elbows=70)
 
 def look_alike(rng: np.random.Generator, stride: int) -> Film:
     camera = Camera(rng)
-    actor, (x, z) = Actor(rng, *camera.spot(rng, in_view=rng.random() < 0.6)), camera.spot(rng)
+    actor = Actor(rng, *camera.spot(rng, in_view=rng.random() < 0.6))
     halting = actor.chance(0.6)
-    if actor.chance(0.3):  # towards the camera, where a body is hardest to read
-        actor.walk_to(1.25 * x, 1.25 * z, halting)
-    actor.walk_to(x, z, halting)
+    for place in camera.route(rng, head_on=0.3):
+        actor.walk_to(*place, halting)
     arrived = actor.tick
-    act = actor.pick((*[lie_back] * 6, *[kneel_briskly] * 3, *[seats.lie_on_bed] * 2, jump))
+    act = actor.pick(ACTS)
     act(actor)
     actor.wait(4)
     # Someone who jumps from the first picture on is never seen to stand.
@@ -61,8 +60,7 @@ def lie_back(actor: Actor) -> None:
         return pace * actor.between(0.9, 1.4)
 
     pace = actor.between(0.8, 1.6)
-    facing = (actor.rng.normal(0, 45) - actor.now[Axis.HEADING]) % 360 - 180
-    actor.move(STAND, Stance.UPRIGHT, actor.between(0.3, 1.2), turn=facing)
+    actor.face_camera(spread=45)
     actor.move(actor.pick(CROUCHES), Stance.LOW, seconds())
     for _ in range(actor.rng.integers(1, 3)):
         back, turn = -actor.rng.uniform(0.1, 0.4), actor.rng.normal(0, 25)
@@ -73,3 +71,17 @@ def lie_back(actor: Actor) -> None:
     lying = pose(70 * curl, 110 * curl, 20, pitch=-88, twist=twist, elbows=actor.pick((15, 110)))
     actor.move(lying, Stance.FLOOR, seconds())
     floor.stir(actor)
+
+
+def recline(actor: Actor) -> None:
+    """Far back in a seat, with the legs stretched out to the floor or up on a stool."""
+    height, lean = seats.sit_down(actor), -actor.rng.uniform(20, 55)
+    if on_stool := actor.chance(0.5):
+        actor.furnish(0.85, 0.4, actor.rng.uniform(0.4, 1), height - 0.05, actor.pick((0, 0.2)))
+    slope = 0 if on_stool else actor.rng.uniform(15, 30)
+    sprawl = pose(90 + lean - slope, 10, 20, pitch=lean, support=height, elbows=55)
+    actor.move(sprawl, Stance.LOW, actor.between(0.7, 2), forward=0.1)
+    actor.wait(actor.between(2, 10))
+
+
+ACTS = (*[lie_back] * 6, *[kneel_briskly] * 3, *[seats.lie_on_bed] * 2, *[recline] * 3, jump)

@@ -15,7 +15,7 @@ from fallwatch_export.corpus.cache import cached
 from fallwatch_export.corpus.trails import Trail
 from fallwatch_export.simulate.look_alikes import look_alike
 from fallwatch_export.spread import in_batches, on_one_thread, workers
-from fallwatch_export.train import body_net
+from fallwatch_export.train import body_net, muon
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +25,7 @@ REFRESHER_GAPS = 0.25
 SIMULATION = fallwatch_export.simulate, degrade, trails, simulated_trails, scene, tracks
 
 
-@cached(*SIMULATION, body_net)
+@cached(*SIMULATION, body_net, muon)
 def pretrained(films: int, steps: int, rate: float, seed: int) -> dict[str, Any]:
     """It has seen no recording, so every fold can start from it."""
     log.info("watching: learning from %d simulated films", films)
@@ -45,8 +45,8 @@ def refresher(first: int, films: int, look_alikes: int, seed: int) -> list[Trail
     with workers(None):
         usual = _filmed(numbers[:films], seed, gaps=REFRESHER_GAPS)
         alike = _filmed(numbers[films:], seed, script=look_alike)
-    # Look-alikes teach only the stance. As so many more examples of no fall, they cost falls.
-    for trail in alike:
+    # Half teach only the stance. As so many more examples of no fall, they would cost falls.
+    for trail in alike[::2]:
         trail.fallen[:] = trails.UNKNOWN
     return usual + alike
 
