@@ -44,7 +44,9 @@ def film(path, seed, falls_at, silent=False):
         pictures[-1][top : top + 44, left : left + 28] = box
     if falls_at is not None:
         sound[round(16_000 * falls_at) :][:16_000] *= 20
-    write_media(path, sound=None if silent else sound, pictures=pictures, video_codec="ffv1")
+    # The file's bytes seed its simulated rooms, and Matroska would put a random id among them.
+    settings = {"video_codec": "ffv1", "options": {"fflags": "+bitexact"}}
+    write_media(path, sound=None if silent else sound, pictures=pictures, **settings)
     span = Span(None, None, "daily") if falls_at is None else Span(falls_at, falls_at + 1, "fall")
     return Clip(path, (span,), f"room{seed % 2}", path.parent / "labels.csv")
 
