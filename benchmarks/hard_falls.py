@@ -84,7 +84,7 @@ def main(folds: Path) -> None:
             else:
                 tally(f"sensitivity {sensitivity}: other clips flagged", count.false)
         if span.label == FALL:
-            sound = [item for item in read_media(clip.path) if isinstance(item, Block)]
+            sound = list(read_media(clip.path, ["sound"]))
             for name, (shown, fall) in made_harder(source, sound, span).items():
                 tally(f"found, {name}", count_falls([fall], detect(bundle, shown)).found)
     for name in sorted(totals):
