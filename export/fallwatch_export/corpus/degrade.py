@@ -32,10 +32,12 @@ def hidden(pictures: Pictures, left: float, top: float, right: float) -> Picture
 
 def lit(pictures: Pictures, gain: ArrayLike, noise: float, rng: np.random.Generator) -> Pictures:
     grain = _grain(pictures.shape[1:])
-    levels = np.multiply(pictures, gain, dtype=np.float32)
-    for number, picture in enumerate(levels, start=int(rng.integers(len(grain)))):
-        picture += float(noise) * grain[number % len(grain)] + 0.5
-    return np.clip(levels, 0, 255, out=levels).astype(np.uint8)
+    gains = np.broadcast_to(np.asarray(gain, np.float32), pictures.shape)
+    first, seen = int(rng.integers(len(grain))), np.empty(pictures.shape, np.uint8)
+    for number, (picture, by) in enumerate(zip(pictures, gains, strict=True)):
+        grains = grain[(first + number) % len(grain)]
+        seen[number] = cv2.addWeighted(picture * by, 1, grains, noise, 0, dtype=cv2.CV_8U)
+    return seen
 
 
 def dark(pictures: Pictures, rng: np.random.Generator) -> Pictures:

@@ -10,6 +10,7 @@ from fallwatch_export.simulate.body import Floats
 from fallwatch_export.simulate.room import NEAREST, TEXTURE_SIDE, Camera, texture
 
 Plane = NDArray[np.float32]
+Axis = tuple[float, float, float, float, float]
 
 
 def _flatten(capsules: Floats, camera: Camera) -> Floats:
@@ -60,10 +61,18 @@ def render(
 
 
 @numba.njit(cache=True, fastmath=True, inline="always")
-def _nearest(part: Floats, x: float, y: float) -> tuple[float, float, float]:
+def _axis(part: Floats) -> Axis:
+    """As plain numbers, which the loops over pixels need not read from memory again."""
+    across, down = part[3] - part[0], part[4] - part[1]
+    return part[0], part[1], across, down, 1 / (across**2 + down**2 + 1e-6)
+
+
+@numba.njit(cache=True, fastmath=True, inline="always")
+def _nearest(axis: Axis, x: float, y: float) -> tuple[float, float, float]:
     """How far along the capsule a pixel lies, its distance from the axis, and on which side."""
-    across, down, dx, dy = part[3] - part[0], part[4] - part[1], x - part[0], y - part[1]
-    along = min(max((dx * across + dy * down) / (across**2 + down**2 + 1e-6), 0.0), 1.0)
+    left, top, across, down, per_square = axis
+    dx, dy = x - left, y - top
+    along = min(max((dx * across + dy * down) * per_square, 0.0), 1.0)
     distance = math.sqrt((dx - along * across) ** 2 + (dy - along * down) ** 2)
     return along, distance, math.copysign(1.0, dx * down - dy * across)
 
@@ -73,7 +82,7 @@ def _span(a: float, b: float, reach: float, length: int) -> range:
     return range(max(int(min(a, b) - reach), 0), min(int(max(a, b) + reach) + 2, length))
 
 
-@numba.njit(cache=True, fastmath=True)
+@numba.njit(cache=True, fastmath=True, error_model="numpy")
 def _shade(pictures: Plane, parts: Floats, focal: float, strength: float) -> None:
     height, width = pictures.shape[1:]
     for tick in range(len(pictures)):
@@ -81,16 +90,19 @@ def _shade(pictures: Plane, parts: Floats, focal: float, strength: float) -> Non
         for part in parts[tick]:
             if min(part[2], part[5]) < 2 * NEAREST or not part[6]:
                 continue
-            radius = 2 * focal * part[6] / (part[2] + part[5])
+            radius, axis = 2 * focal * part[6] / (part[2] + part[5]), _axis(part)
+            columns = _span(part[0], part[3], radius, width)
             for y in _span(part[1], part[4], radius, height):
-                for x in _span(part[0], part[3], radius, width):
-                    shadow[y, x] = max(shadow[y, x], 1 - _nearest(part, x, y)[1] / radius)
+                row = shadow[y, columns.start : max(columns.stop, 0)]
+                for x in range(len(row)):  # from 0, or it is not vectorised
+                    distance = _nearest(axis, columns.start + x, y)[1]
+                    row[x] = max(row[x], np.float32(1 - distance / radius))
         for y in range(height):
             for x in range(width):
                 pictures[tick, y, x] *= 1 - strength * min(1.6 * shadow[y, x], 1)
 
 
-@numba.njit(cache=True)
+@numba.njit(cache=True, fastmath={"arcp", "contract", "nsz", "reassoc"}, error_model="numpy")
 def _paint(
     pictures: Plane,
     depth: Plane,
@@ -109,9 +121,10 @@ def _paint(
             seen[5] += radius * (2 * length + math.pi * radius)
             if min(part[2], part[5]) < NEAREST:
                 continue
+            axis = _axis(part)
             for y in _span(part[1], part[4], radius, height):
                 for x in _span(part[0], part[3], radius, width):
-                    along, distance, side = _nearest(part, x, y)
+                    along, distance, side = _nearest(axis, x, y)
                     cover = min(radius + 0.5 - distance, 1.0)
                     # The allowance keeps a body from sinking into what it rests on.
                     if cover <= 0 or part[2] + along * (part[5] - part[2]) - 0.3 > depth[y, x]:
