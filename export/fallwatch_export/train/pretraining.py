@@ -15,7 +15,7 @@ from fallwatch_export.corpus.cache import cached
 from fallwatch_export.corpus.trails import Trail
 from fallwatch_export.simulate.look_alikes import look_alike
 from fallwatch_export.spread import in_batches, on_one_thread, workers
-from fallwatch_export.train import body_net, muon
+from fallwatch_export.train import body_batches, body_fit, body_net, muon, priority_sample
 
 log = logging.getLogger(__name__)
 
@@ -25,13 +25,13 @@ REFRESHER_GAPS = 0.25
 SIMULATION = fallwatch_export.simulate, degrade, trails, simulated_trails, scene, tracks
 
 
-@cached(*SIMULATION, body_net, muon)
+@cached(*SIMULATION, body_batches, body_fit, body_net, muon, priority_sample)
 def pretrained(films: int, steps: int, rate: float, seed: int) -> dict[str, Any]:
     """It has seen no recording, so every fold can start from it."""
     log.info("watching: learning from %d simulated films", films)
     net = body_net.Reader(seed)
-    source = _passing(range(films), steps * body_net.BATCH_GLIMPSES, seed)
-    body_net.fit(net, [source], steps, rate, seed)
+    source = _passing(range(films), steps * body_fit.BATCH_GLIMPSES, seed)
+    body_fit.fit(net, [source], steps, rate, seed)
     return net.state_dict()
 
 
@@ -61,8 +61,8 @@ def _passing(films: range, glimpses: int, seed: int) -> Iterator[Trail]:
     kept: deque[list[Trail]] = deque(maxlen=REELS_KEPT)
     for number, reel in enumerate(_reels(films, seed)):
         kept.append(reel)
-        source = body_net.shuffled([trail for each in kept for trail in each], seed + number)
-        yield from body_net.drawn(source, glimpses * FILMS_A_REEL / len(films))
+        source = body_batches.shuffled([trail for each in kept for trail in each], seed + number)
+        yield from body_batches.drawn(source, glimpses * FILMS_A_REEL / len(films))
     yield from source
 
 

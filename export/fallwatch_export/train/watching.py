@@ -14,7 +14,7 @@ from fallwatch_export.corpus.recorded_trails import recorded_trails
 from fallwatch_export.corpus.smudge import smudged
 from fallwatch_export.corpus.trails import Trail
 from fallwatch_export.recipes.watching import WatchingRecipe
-from fallwatch_export.train import body_net
+from fallwatch_export.train import body_batches, body_fit, body_net
 from fallwatch_export.train.pretraining import pretrained, refresher
 
 log = logging.getLogger(__name__)
@@ -49,6 +49,8 @@ def train_watching(
 def _mixed(start: Weights, pools: list[list[Trail]], recipe: WatchingRecipe, seed: int) -> Weights:
     net = body_net.Reader(seed)
     net.load_state_dict(start)
-    sources = [smudged(body_net.shuffled(pool, seed), [seed, n]) for n, pool in enumerate(pools)]
-    body_net.fit(net, sources, recipe.mixed_steps, recipe.mixed_rate, seed)
+    sources = [
+        smudged(body_batches.shuffled(pool, seed), [seed, n]) for n, pool in enumerate(pools)
+    ]
+    body_fit.fit(net, sources, recipe.mixed_steps, recipe.mixed_rate, seed)
     return net.state_dict()
