@@ -29,6 +29,7 @@ from fallwatch.senses import Sense
 # A picture that is lost while someone is going down is itself a sign of a fall.
 LOST_ODDS = 2.5
 REARM_ODDS = -2.0
+STOOD_STILL_TICKS = 8
 AFTER_BED_TICKS = 10 * FRAME_RATE
 POSTURES = {Stance.UPRIGHT: Posture.UPRIGHT, Stance.LOW: Posture.LOW, Stance.RESTING: Posture.LOW}
 
@@ -159,6 +160,9 @@ class Watching:
     def _judge_fall(
         self, tracker: Tracker, body: Body, seen_odds: float, unseen: bool = False
     ) -> list[Event]:
+        # Nobody falls without moving. This track was left behind by someone who walked off.
+        if body.stood_at - max(body.track.moved_at, tracker.upheaval_at) >= STOOD_STILL_TICKS:
+            seen_odds = -math.inf
         odds = seen_odds + self.heard_odds + self._bias
         odds = max(odds, self._threshold) if unseen else odds
         if body.has_fallen or odds < self._threshold:

@@ -92,6 +92,7 @@ class Tracker:
         self._pixels = b""
         self._changed_at = -1
         self.looked_at = -LOOK_TICKS
+        self.upheaval_at = -1  # when the whole view last changed, hiding what moved in it
 
     def push(self, index: int, picture: Picture) -> list[Glimpse]:
         """A glimpse of each track that moved lately, given tick `index`'s picture."""
@@ -105,6 +106,8 @@ class Tracker:
         if not repeated:
             self._pixels, self._changed_at = pixels, index
         blobs = self.scene.update(picture, ticks)
+        if blobs is None:
+            self.upheaval_at = index
         claims = self._assign(blobs or [], index)
         self.tracks.sort(key=lambda track: (track in claims, track.moved_at, track.size))
         del self.tracks[:-MOST_TRACKS]
