@@ -9,6 +9,7 @@ from fallwatch.models.body_net import BodyNet, Stance
 STANCE_RATE = 0.35
 SURE, POSSIBLE = 0.6, 0.3
 LONGEST_FALL_TICKS = 30
+SPARSE_LOOK_TICKS, SPARSE_FALL_TICKS = 4, 60
 FLOOR_TICKS = 15  # on the floor for this long before it is reported
 
 
@@ -25,6 +26,7 @@ class Body:
         self.maybe_down_since: int | None = None
         self.in_bed_at: int | None = None  # when last lying in a rest zone, unless up since
         self.has_fallen = False  # until the odds of a fall have sunk again
+        self._looks_since_stood = 0
         self._net = net
         self._memory = net.blank_memory()
         self._span = span
@@ -37,6 +39,7 @@ class Body:
         self.stances = [old + rate * (new - old) for old, new in pairs]
         self.seen_at = index
         self._odds.append((index, odds))
+        self._looks_since_stood += 1
         best = max(self.stances)
         stance = Stance(self.stances.index(best)) if best > SURE else None
         if stance is not self.stance:
@@ -44,7 +47,7 @@ class Body:
         if stance in (Stance.UPRIGHT, Stance.LOW, Stance.RESTING):
             self.off_floor_at = index
         if stance is Stance.UPRIGHT:
-            self.stood_at, self.in_bed_at = index, None
+            self.stood_at, self.in_bed_at, self._looks_since_stood = index, None, 0
         if self.stances[Stance.FLOOR] < POSSIBLE:
             self.maybe_down_since = None
         elif self.maybe_down_since is None:
@@ -71,6 +74,12 @@ class Body:
     def ticks_in(self, stance: Stance) -> int:
         """How long it has surely been in this stance; 0 if it is not."""
         return self.seen_at - self.stance_since + 1 if self.stance is stance else 0
+
+    @property
+    def went_down_between_looks(self) -> bool:
+        """It stood a moment ago, and the looks since were too few to show how it went down."""
+        ticks = self.seen_at - self.stood_at
+        return SPARSE_LOOK_TICKS * self._looks_since_stood <= ticks <= SPARSE_FALL_TICKS
 
     @property
     def descent_began(self) -> int:

@@ -206,6 +206,8 @@ class Watching:
             return self._gap.start
         if body.in_bed_at is not None and self._index - body.in_bed_at <= AFTER_BED_TICKS:
             return body.in_bed_at
+        if body.went_down_between_looks and not body.has_fallen:
+            return body.descent_began
         return None
 
     def _event(

@@ -1,0 +1,52 @@
+"""The net is scripted: a figure walks in and stands, and then the net sees it on the floor."""
+
+import numpy as np
+import pytest
+
+from fallwatch.detect.clock import Tick
+from fallwatch.detect.events import FALL, ON_FLOOR
+from fallwatch.detect.watching import Watching
+from fallwatch.models.body_net import BodyNet, Stance
+from fallwatch.models.bundle import load_bundle
+from fallwatch.models.identity import SHIPPED_MODEL
+
+HALTS, FALLS, ENDS = 20, 34, 60
+
+
+def room(seed):
+    return np.random.default_rng(seed).integers(60, 200, (15, 20)).repeat(8, 0).repeat(8, 1)
+
+
+def picture(tick, then):
+    later = tick >= FALLS
+    seen = room(later and then == "the whole view changes").astype(np.uint8)
+    left, top = 30 + 2 * min(tick, HALTS), 60 if later and then == "it moves" else 30
+    seen[top:100, left : left + 20] = 10
+    seen[0, 0] = tick  # not a frozen picture
+    return seen
+
+
+def labels_given(monkeypatch, fall_odds, then, every=1):
+    def read(*_):
+        odds, stance = (fall_odds, Stance.FLOOR) if tick >= FALLS else (-3, Stance.UPRIGHT)
+        return odds, [float(each is stance) for each in Stance]
+
+    monkeypatch.setattr(BodyNet, "read", read)
+    bundle, labels = load_bundle(SHIPPED_MODEL), []
+    watching = Watching(bundle.manifest.watching, bundle.tables.under("watching"))
+    for tick in range(ENDS):
+        seen = None if tick % every else picture(tick, then)
+        labels += [event.label for event in watching.step(Tick(tick, None, seen))]
+    return labels
+
+
+@pytest.mark.parametrize(
+    ("then", "falls"), [("nothing moves", 0), ("it moves", 1), ("the whole view changes", 1)]
+)
+def test_a_track_that_has_not_moved_since_it_stood_has_not_fallen(monkeypatch, then, falls):
+    assert labels_given(monkeypatch, 9, then).count(FALL) == falls
+
+
+@pytest.mark.parametrize(("every", "fall_odds", "falls"), [(2, -3, 0), (5, -3, 1), (5, 9, 1)])
+def test_reaching_the_floor_in_too_few_pictures_is_one_fall(monkeypatch, every, fall_odds, falls):
+    assert labels_given(monkeypatch, fall_odds, "it moves", every) == [FALL] * falls + [ON_FLOOR]
