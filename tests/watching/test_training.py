@@ -9,11 +9,8 @@ from fallwatch_export.corpus.recorded_trails import recorded_trails
 from fallwatch_export.corpus.simulated_trails import simulated_trails
 from fallwatch_export.corpus.smudge import smudged
 from fallwatch_export.recipes.watching import WatchingRecipe
-from fallwatch_export.train import body_fit
 from fallwatch_export.train.body_batches import batch_of
-from fallwatch_export.train.body_net import Reader
 from fallwatch_export.train.muon import Muon
-from fallwatch_export.train.priority_sample import priority_sample
 from fallwatch_export.train.watching import train_watching
 
 TINY = WatchingRecipe(
@@ -61,33 +58,11 @@ def test_training_is_seeded_and_gives_a_net_that_the_board_loads(fall):
     assert train_watching(TINY, [fall], 0)[1] == files
 
 
-def test_a_priority_sample_keeps_every_rows_expected_value():
-    torch.manual_seed(0)
-    rows = torch.randn(12, 3) * torch.tensor([50.0, 0] + [1] * 10)[:, None]
-    total = torch.zeros_like(rows)
-    for _ in range(2000):
-        total.index_add_(0, *priority_sample(rows, 6))
-    torch.testing.assert_close(total / 2000, rows, rtol=0.2, atol=0.02)
-    drawn, scaled = priority_sample(rows, 20)
-    torch.testing.assert_close(scaled[drawn.argsort()], rows)
-
-
-def test_sampled_glimpses_give_on_average_the_gradient_of_them_all(monkeypatch):
+def test_a_batch_shows_the_net_each_glimpse_times_its_gains():
     batch = batch_of(simulated_trails(3, range(4)), np.random.default_rng(0))
-    count, net = len(batch.planes), Reader(0)
+    glimpses = torch.arange(len(batch.planes)).flip(0)
     expected = batch.planes * batch.gains[..., None, None]
-    torch.testing.assert_close(batch.seen(torch.arange(count)), expected)
-
-    def gradient(taught):
-        monkeypatch.setattr(body_fit, "TAUGHT_GLIMPSES", taught)
-        body_fit.find_gradients(net, batch)
-        return torch.cat([weights.grad.flatten() for weights in net.look.parameters()])
-
-    monkeypatch.setattr(torch.nn.functional, "dropout", lambda described, _: described)
-    whole = gradient(count)
-    errors = torch.stack([gradient(count // 3) - whole for _ in range(25)])
-    # Errors with no bias shrink fivefold in a mean of 25.
-    assert 0 < errors.mean(0).norm() < errors.norm(dim=1).mean() / 3
+    torch.testing.assert_close(batch.seen(glimpses), expected[glimpses])
 
 
 @pytest.mark.parametrize("shape", [(16, 45), (96, 17), (384, 96)])

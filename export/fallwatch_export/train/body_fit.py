@@ -16,14 +16,11 @@ from fallwatch_export.corpus.trails import Trail
 from fallwatch_export.train.body_batches import Batch, batch_of, drawn
 from fallwatch_export.train.body_net import Reader
 from fallwatch_export.train.muon import Muon
-from fallwatch_export.train.priority_sample import priority_sample
 
 log = logging.getLogger(__name__)
 
 BATCH_GLIMPSES = 1600
 SHORT_TRAIL = 100
-# Most glimpses are easy and teach little. Only a sample goes back through the convolutions.
-TAUGHT_GLIMPSES = 512
 CHUNK = 128
 # Of the losses: the fall, the stance, and the sketch, which only helps it to learn the other two.
 LOSS_WEIGHTS = torch.tensor([3.0, 1.0, 3.0])
@@ -61,34 +58,23 @@ def fit(
     for step in range(steps):
         share = BATCH_GLIMPSES / len(sources)
         batch = batch_of([trail for each in sources for trail in drawn(each, share)], rng)
-        losses = find_gradients(net, batch)
+        losses = _losses(net, batch)
+        net.zero_grad()
+        (LOSS_WEIGHTS @ losses).backward()
         nn.utils.clip_grad_norm_(net.parameters(), 1)
         now = adam.param_groups[0]["lr"] = rate * min((step + 1) / 50, 1.5 * (1 - step / steps), 1)
         muon.step(now)
         adam.step()
-        recent += losses.numpy()
+        recent += losses.detach().numpy()
         if (step + 1) % (every := math.ceil(steps / 10)) == 0:
             text = "step %d of %d: losses %.4f (fall), %.3f (stance), %.4f (sketch)"
             log.info(text, step + 1, steps, *recent / every)
             recent[:] = 0
 
 
-def find_gradients(net: Reader, batch: Batch) -> Tensor:
-    """Returns the losses."""
-    net.zero_grad()
-    with torch.no_grad():
-        described = _described(net, batch, torch.arange(len(batch.planes)))
-    losses = _losses(net, batch, described.requires_grad_())
-    (LOSS_WEIGHTS @ losses).backward()
-    assert described.grad is not None
-    taught, gradients = priority_sample(described.grad, TAUGHT_GLIMPSES)
-    _described(net, batch, taught).backward(gradients)
-    return losses.detach()
-
-
-def _losses(net: Reader, batch: Batch, described: Tensor) -> Tensor:
+def _losses(net: Reader, batch: Batch) -> Tensor:
     lengths, *_, fallen, stances, sketches = batch
-    described = functional.dropout(described, 0.1)
+    described = functional.dropout(_described(net, batch), 0.1)
     # Short trails are many, and are run apart so that they are not padded to the longest.
     alike = itertools.groupby(described.split(lengths), lambda trail: len(trail) > SHORT_TRAIL)
     recalled = [_recalled(net, list(some)) for _, some in alike]
@@ -105,8 +91,9 @@ def _losses(net: Reader, batch: Batch, described: Tensor) -> Tensor:
     return torch.stack([fall, -allowed.logsumexp(1).mean(), sketch / sketches.numel()])
 
 
-def _described(net: Reader, batch: Batch, glimpses: Tensor) -> Tensor:
+def _described(net: Reader, batch: Batch) -> Tensor:
     """In chunks of one size, because the convolutions are compiled afresh for each."""
+    glimpses = torch.arange(len(batch.planes))
     chunks = functional.pad(glimpses, (0, -len(glimpses) % CHUNK)).split(CHUNK)
     with torch.autocast("cpu", enabled=HAS_BFLOAT16):
         described = [net.describe(batch.seen(chunk), batch.facts[chunk]) for chunk in chunks]

@@ -15,7 +15,7 @@ from fallwatch_export.corpus.cache import cached
 from fallwatch_export.corpus.trails import Trail
 from fallwatch_export.simulate.look_alikes import look_alike
 from fallwatch_export.spread import in_batches, on_one_thread, workers
-from fallwatch_export.train import body_batches, body_fit, body_net, muon, priority_sample
+from fallwatch_export.train import body_batches, body_fit, body_net, muon
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +25,7 @@ REFRESHER_GAPS = 0.25
 SIMULATION = fallwatch_export.simulate, degrade, trails, simulated_trails, scene, tracks
 
 
-@cached(*SIMULATION, body_batches, body_fit, body_net, muon, priority_sample)
+@cached(*SIMULATION, body_batches, body_fit, body_net, muon)
 def pretrained(films: int, steps: int, rate: float, seed: int) -> dict[str, Any]:
     """It has seen no recording, so every fold can start from it."""
     log.info("watching: learning from %d simulated films", films)
