@@ -10,6 +10,7 @@ import sys
 from collections import Counter
 from pathlib import Path
 
+from fallwatch.capture.signals import FRAME_RATE
 from fallwatch.detect.detector import Detector
 from fallwatch.detect.events import FALL, GOT_UP, ON_FLOOR, Posture
 from fallwatch.features.tracks import LOOK_TICKS
@@ -21,16 +22,19 @@ sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from support.staged import frames, long_lie, long_rest, long_sit, staged
 
 ROOMS = 40
+SLOW_CAMERA_TICKS = 5
+SLOW_CAMERA_ACTS = (falls.topple, daily.crouch, seats.sit, seats.rest)
 ACTS = (
-    *(falls.topple, falls.sink, falls.leave_chair, falls.slide_off_seat, falls.roll_off_bed),
+    *(falls.topple, falls.trip, falls.sink),
+    *(falls.leave_chair, falls.slide_off_seat, falls.roll_off_bed),
     *(daily.snatch, daily.crouch, seats.sit, seats.rest),
     *(long_sit, long_rest, long_lie),
 )
 
 
-def outcomes(bundle: Bundle, act) -> Counter[str]:
+def outcomes(bundle: Bundle, act, stride: int) -> Counter[str]:
     counts: Counter[str] = Counter()
-    for film, rng in itertools.islice(staged([act], stride=LOOK_TICKS), ROOMS):
+    for film, rng in itertools.islice(staged([act], stride=stride), ROOMS):
         detector = Detector(bundle, ["video"])
         shown = frames(film.pictures, rng, film.stride)
         labels = {event.label for frame in shown for event in detector.feed(frame)}
@@ -43,6 +47,9 @@ def outcomes(bundle: Bundle, act) -> Counter[str]:
 
 if __name__ == "__main__":
     model = load_bundle(sys.argv[1] if sys.argv[1:] else SHIPPED_MODEL)
-    for act in ACTS:
-        counted = ", ".join(f"{count:2} {name}" for name, count in outcomes(model, act).items())
-        print(f"{act.__name__:16} of {ROOMS}: {counted}", flush=True)
+    for stride, acts in ((LOOK_TICKS, ACTS), (SLOW_CAMERA_TICKS, SLOW_CAMERA_ACTS)):
+        print(f"{FRAME_RATE / stride:g} pictures a second")
+        for act in acts:
+            counts = outcomes(model, act, stride)
+            counted = ", ".join(f"{count:2} {name}" for name, count in counts.items())
+            print(f"{act.__name__:16} of {ROOMS}: {counted}", flush=True)
