@@ -120,7 +120,8 @@ def test_tls_and_passwords(
 def test_a_broker_that_talks_nonsense_is_a_fault_and_is_tried_again(hold):
     server = hold(socket.create_server(("127.0.0.1", 0)))
     server.settimeout(60)
-    client = Broker(Mqtt(url=f"mqtt://127.0.0.1:{server.getsockname()[1]}"))
+    # It must subscribe, since paho ignores a SUBACK that nothing asked for.
+    client = Broker(Mqtt(url=f"mqtt://127.0.0.1:{server.getsockname()[1]}"), topics=["a"])
     client.start()
     connection, accepted = hold(server.accept()[0]), b"\x20\x03\x00\x00\x00"
     connection.sendall(accepted)
