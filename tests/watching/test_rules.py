@@ -21,6 +21,8 @@ def picture(tick, then):
     later = tick >= FALLS
     seen = room(later and then == "the whole view changes").astype(np.uint8)
     left, top = 30 + 2 * min(tick, HALTS), 60 if later and then == "it moves" else 30
+    if later and then == "it sinks":
+        top = min(36 + 3 * (tick - FALLS), 75)
     seen[top:100, left : left + 20] = 10
     seen[0, 0] = tick  # not a frozen picture
     return seen
@@ -45,6 +47,12 @@ def labels_given(monkeypatch, fall_odds, then, every=1):
 )
 def test_a_track_that_has_not_moved_since_it_stood_has_not_fallen(monkeypatch, then, falls):
     assert labels_given(monkeypatch, 9, then).count(FALL) == falls
+
+
+@pytest.mark.parametrize(("then", "falls"), [("it moves", 0), ("it sinks", 1)])
+def test_a_movement_too_brief_for_a_body_needs_better_odds(monkeypatch, then, falls):
+    labels = labels_given(monkeypatch, 1.5, then)
+    assert (labels.count(FALL), labels.count(ON_FLOOR)) == (falls, 1)
 
 
 @pytest.mark.parametrize(("every", "fall_odds", "falls"), [(2, -3, 0), (5, -3, 1), (5, 9, 1)])

@@ -3,18 +3,29 @@ import pytest
 import torch
 
 from fallwatch.detect.watching import Watching
+from fallwatch.features.tracks import Glimpse
+from fallwatch.models.body_net import BodyNet, Stance
 from fallwatch.models.tables import Tables
+from fallwatch_export.convert.body_onnx import exported
+from fallwatch_export.corpus.awkward_films import awkward_film
 from fallwatch_export.corpus.labels import read_labels
 from fallwatch_export.corpus.recorded_trails import recorded_trails
 from fallwatch_export.corpus.simulated_trails import simulated_trails
 from fallwatch_export.corpus.smudge import smudged
 from fallwatch_export.recipes.watching import WatchingRecipe
-from fallwatch_export.train.body_batches import batch_of
-from fallwatch_export.train.muon import Muon
+from fallwatch_export.train.body_batches import batch_of, shuffled
+from fallwatch_export.train.body_fit import fit
+from fallwatch_export.train.body_net import MEMORY_WIDTH, Reader, mirrored
 from fallwatch_export.train.watching import train_watching
 
 TINY = WatchingRecipe(
-    films=6, simulated_steps=2, takes=1, mixed_films=3, look_alikes=3, mixed_steps=2
+    films=6,
+    simulated_steps=2,
+    takes=1,
+    mixed_films=3,
+    look_alikes=3,
+    awkward_films=3,
+    mixed_steps=2,
 )
 
 
@@ -30,6 +41,17 @@ def test_simulated_trails_are_seeded_and_every_glimpse_has_a_possible_stance():
     for trail, twin in zip(once, again, strict=True):
         np.testing.assert_array_equal(trail.planes, twin.planes)
         assert trail.stances.any(axis=1).all()
+
+
+def test_an_awkward_film_is_marked_as_a_fall_only_where_a_person_goes_down():
+    kinds = set()
+    for number in range(12):
+        (person,) = awkward_film(np.random.default_rng([3, number]), 2).people
+        stays_up = (person.stances == Stance.UPRIGHT).all()
+        assert not (stays_up and person.falls)
+        assert all(person.stances[fall.landed // 2] == Stance.FLOOR for fall in person.falls)
+        kinds.add((stays_up, len(person.falls)))
+    assert kinds == {(True, 0), (False, 0), (False, 1)}
 
 
 def test_smudging_differs_each_time_and_keeps_the_trail_its_truth_and_its_way_down():
@@ -65,15 +87,30 @@ def test_a_batch_shows_the_net_each_glimpse_times_its_gains():
     torch.testing.assert_close(batch.seen(glimpses), expected[glimpses])
 
 
-@pytest.mark.parametrize("shape", [(16, 45), (96, 17), (384, 96)])
-def test_muon_moves_a_matrix_as_pytorchs_does(shape):
-    torch.manual_seed(0)
-    start = torch.randn(shape)
-    ours, theirs = (start.clone().requires_grad_() for _ in range(2))
-    muon = Muon([ours], weight_decay=0.05)
-    reference = torch.optim.Muon([theirs], 0.1, 0.05, adjust_lr_fn="match_rms_adamw")
-    for _ in range(5):
-        ours.grad = theirs.grad = torch.randn(shape)
-        muon.step(0.1)
-        reference.step()
-    assert (ours - theirs).norm() < 0.03 * (theirs - start).norm()  # bfloat16's rounding
+def test_fitting_learns_a_trails_stances_and_gives_the_same_net_each_time():
+    trail = max(simulated_trails(3, range(8)), key=lambda trail: (trail.fallen == 1).sum())
+    seen = torch.tensor(trail.planes).float(), torch.tensor(trail.facts)
+
+    def right(net):
+        return trail.stances[np.arange(len(trail.ticks)), net.follow(*seen)[:, 1:].argmax(1)].mean()
+
+    nets = [Reader(0), Reader(0)]
+    before = right(nets[0])
+    for net in nets:
+        fit(net, [shuffled([trail], 0)], steps=15, rate=0.03, seed=0)
+    assert before < 0.6 < 0.9 < right(nets[0])
+    torch.testing.assert_close(*(net.state_dict() for net in nets), rtol=0, atol=0)
+
+
+def test_the_exported_net_reads_a_trail_and_its_mirror_image_alike():
+    trail = max(simulated_trails(3, range(4)), key=lambda trail: len(trail.ticks))
+    net = BodyNet(Tables(exported(Reader(0), trail)), MEMORY_WIDTH)
+
+    def readings(planes, facts):
+        memory = net.blank_memory()
+        looks = zip(planes.numpy(), facts.numpy(), strict=True)
+        return np.array([np.hstack(net.read(Glimpse(None, *look), memory)) for look in looks])
+
+    seen = torch.tensor(trail.planes), torch.tensor(trail.facts)
+    assert np.ptp(readings(*seen), axis=0).min() > 0.01
+    np.testing.assert_allclose(readings(*mirrored(*seen)), readings(*seen), atol=1e-4)

@@ -7,9 +7,12 @@ from fallwatch.features.tracks import Glimpse, Track
 from fallwatch.models.body_net import BodyNet, Stance
 
 STANCE_RATE = 0.35
-SURE, POSSIBLE = 0.6, 0.3
+SURE, POSSIBLE = 0.6, 0.15
 LONGEST_FALL_TICKS = 30
 SPARSE_LOOK_TICKS, SPARSE_FALL_TICKS = 4, 60
+STOOD_STILL_TICKS = 8
+QUICKEST_FALL_TICKS = 6  # a bag drops from the hand in less; a body takes longer
+BRIEF_MOVEMENT_DOUBT = 2.0
 FLOOR_TICKS = 15  # on the floor for this long before it is reported
 
 
@@ -27,12 +30,15 @@ class Body:
         self.in_bed_at: int | None = None  # when last lying in a rest zone, unless up since
         self.has_fallen = False  # until the odds of a fall have sunk again
         self._looks_since_stood = 0
+        self._stood_still_at = -math.inf
+        self._ticks_moved = 0  # since then
         self._net = net
         self._memory = net.blank_memory()
         self._span = span
         self._odds: deque[tuple[int, float]] = deque(maxlen=span + 1)
 
-    def look(self, glimpse: Glimpse, index: int) -> None:
+    def look(self, glimpse: Glimpse, index: int, ticks: int) -> None:
+        """`ticks` have passed since the picture before."""
         odds, stances = self._net.read(glimpse, self._memory)
         rate = 1 - (1 - STANCE_RATE) ** max(index - self.seen_at, 1)
         pairs = zip(self.stances, stances, strict=True)
@@ -48,6 +54,10 @@ class Body:
             self.off_floor_at = index
         if stance is Stance.UPRIGHT:
             self.stood_at, self.in_bed_at, self._looks_since_stood = index, None, 0
+        if self.stood_at - self.track.moved_at >= STOOD_STILL_TICKS:
+            self._stood_still_at, self._ticks_moved = self.stood_at, 0
+        elif self.track.moved_at == index:
+            self._ticks_moved += ticks
         if self.stances[Stance.FLOOR] < POSSIBLE:
             self.maybe_down_since = None
         elif self.maybe_down_since is None:
@@ -74,6 +84,16 @@ class Body:
     def ticks_in(self, stance: Stance) -> int:
         """How long it has surely been in this stance; 0 if it is not."""
         return self.seen_at - self.stance_since + 1 if self.stance is stance else 0
+
+    def doubt(self, upheaval_at: int) -> float:
+        """Log odds against a fall, if it has moved too little since it stood still.
+
+        Then someone walked off and left the track behind, or dropped something.
+        """
+        hidden = self._stood_still_at - upheaval_at < STOOD_STILL_TICKS  # by a change of view
+        if hidden or self._ticks_moved >= QUICKEST_FALL_TICKS:
+            return 0
+        return BRIEF_MOVEMENT_DOUBT if self._ticks_moved else math.inf
 
     @property
     def went_down_between_looks(self) -> bool:

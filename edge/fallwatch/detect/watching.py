@@ -29,7 +29,6 @@ from fallwatch.senses import Sense
 # A picture that is lost while someone is going down is itself a sign of a fall.
 LOST_ODDS = 2.5
 REARM_ODDS = -2.0
-STOOD_STILL_TICKS = 8
 AFTER_BED_TICKS = 10 * FRAME_RATE
 POSTURES = {Stance.UPRIGHT: Posture.UPRIGHT, Stance.LOW: Posture.LOW, Stance.RESTING: Posture.LOW}
 
@@ -108,7 +107,7 @@ class Watching:
                 self._bodies = {t: b for t, b in self._bodies.items() if t in tracker.tracks}
                 self._bodies[track] = Body(track, self._net, index, self._spec.decide_ticks)
             body = self._bodies[track]
-            body.look(glimpse, index)
+            body.look(glimpse, index, index - last_look)
             if track.moved_at == index and body.stance not in (None, Stance.NOBODY):
                 self.person_moved_at = index
             unseen = self._gap is not None and self._gap.may_hide_fall(body)
@@ -160,10 +159,7 @@ class Watching:
     def _judge_fall(
         self, tracker: Tracker, body: Body, seen_odds: float, unseen: bool = False
     ) -> list[Event]:
-        # Nobody falls without moving. This track was left behind by someone who walked off.
-        if body.stood_at - max(body.track.moved_at, tracker.upheaval_at) >= STOOD_STILL_TICKS:
-            seen_odds = -math.inf
-        odds = seen_odds + self.heard_odds + self._bias
+        odds = seen_odds - body.doubt(tracker.upheaval_at) + self.heard_odds + self._bias
         odds = max(odds, self._threshold) if unseen else odds
         if body.has_fallen or odds < self._threshold:
             body.has_fallen &= odds > self._threshold + REARM_ODDS

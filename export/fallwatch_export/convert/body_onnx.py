@@ -12,7 +12,7 @@ from fallwatch.features.tracks import FACTS, Glimpse, Track
 from fallwatch.models.body_net import NET_FILE, BodyNet
 from fallwatch.models.tables import Files, Tables
 from fallwatch_export.corpus.trails import Trail
-from fallwatch_export.train.body_net import MEMORY_WIDTH, Reader
+from fallwatch_export.train.body_net import MEMORY_WIDTH, Reader, mirrored
 
 TOLERANCE = 0.01  # in log odds
 
@@ -41,4 +41,5 @@ def _board_odds(files: Files, trail: Trail) -> np.ndarray:
 
 @torch.no_grad()
 def _trained_odds(net: Reader, trail: Trail) -> np.ndarray:
-    return net.follow(torch.tensor(trail.planes).float(), torch.tensor(trail.facts))[:, 0].numpy()
+    seen = torch.tensor(trail.planes).float(), torch.tensor(trail.facts)
+    return (net.follow(*seen) + net.follow(*mirrored(*seen)))[:, 0].numpy() / 2

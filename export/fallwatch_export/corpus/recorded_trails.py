@@ -57,7 +57,7 @@ def played(source: Pictures, start: float, stop: float, speed: float) -> Picture
 def recorded_trails(
     clip: Clip, lying_labels: Collection[str], takes: int, seed: int
 ) -> list[Trail]:
-    """The recording as it is, and `takes` altered excerpts of it."""
+    """The recording as it is, and `takes` altered excerpts: twice as many if it goes down."""
     rng = np.random.default_rng([seed, int(file_digest(clip.path)[:8], 16)])
     source = read_pictures(clip)
     plain = _followed(source)
@@ -70,7 +70,8 @@ def recorded_trails(
     ]
     lies = any(span.label in lying_labels for span in clip.spans)
     truth = _Truth(falls, lies, _end_of_descent(plain) if lies else None)
-    found = _marked(plain, truth, 0, 1) + _takes(source, truth, takes * (2 if falls else 1), rng)
+    takes *= 2 if falls or lies else 1
+    found = _marked(plain, truth, 0, 1) + _takes(source, truth, takes, rng)
     if not falls:
         # Getting up, played backwards, is one more way of going down under control.
         backwards = source[::-1]

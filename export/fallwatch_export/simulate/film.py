@@ -50,7 +50,7 @@ def shoot(
     bodies = [actor.perform()[start : ticks.stop] for actor in actors]
     things = list(bodies)
     if actors and rng.random() < 0.2:
-        things.append(carried_thing(bodies[0], rng))
+        things.append(carried_thing(bodies[0], rng, int(rng.integers(2 * len(bodies[0])))))
     things += [prop(ticks.stop - start, camera, rng) for prop in props]
     things = [thing[:: ticks.step] for thing in things]
     things += [

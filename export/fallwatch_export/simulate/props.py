@@ -69,9 +69,9 @@ def dropped_thing(ticks: int, camera: Camera, rng: np.random.Generator) -> Float
     return _capsules([(foot, tip, radius)], rng.random())
 
 
-def carried_thing(body: Floats, rng: np.random.Generator) -> Floats:
-    """A bag, a coat or a stick in the hand (the body's last capsule), which may be let go."""
-    hand, release = body[:, -1, 3:6].copy(), int(rng.integers(2 * len(body)))
+def carried_thing(body: Floats, rng: np.random.Generator, release: int) -> Floats:
+    """A bag, a coat or a stick in the hand (the body's last capsule), until tick `release`."""
+    hand = body[:, -1, 3:6].copy()
     if release < len(body):
         hand[release:] = hand[release]
         hand[release:, 1] -= 0.05 * np.arange(len(body) - release) ** 2

@@ -10,15 +10,11 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from fallwatch.features.scene import PLANES_SHAPE
-from fallwatch.features.tracks import FACTS
 from fallwatch_export.corpus.trails import SKETCH_WIDTH, Trail
+from fallwatch_export.train.body_net import mirrored
 
 LONGEST_TRAIL = 400
 GAIN_SPREAD = np.array([0.1, 0.1, 0.2, 0.2, 0.2])  # of each plane, as cameras differ
-MIRRORED_FACTS = [*range(6), 7, 6, *range(8, FACTS)]  # left and right margins change places
-# Mirroring turns the sign of the first plane and the first fact, which are sideways motion.
-PLANE_MIRROR = torch.tensor([-1] + [1] * (PLANES_SHAPE[0] - 1), dtype=torch.int8)[:, None, None]
-FACT_MIRROR = torch.eye(FACTS)[MIRRORED_FACTS] * torch.tensor([-1] + [1] * (FACTS - 1))
 SKETCH_MIRROR = torch.tensor([-1, 1, 1] * (SKETCH_WIDTH // 3))
 
 
@@ -60,7 +56,7 @@ def batch_of(trails: list[Trail], rng: np.random.Generator) -> Batch:
         for field in ("planes", "facts", "fallen", "stances", "sketches")
     )
     if rng.random() < 0.5:
-        (planes, facts), sketches = _mirrored(planes, facts), sketches * SKETCH_MIRROR
+        (planes, facts), sketches = mirrored(planes, facts), sketches * SKETCH_MIRROR
     lengths = [len(trail.ticks[part]) for trail, part in kept]
     spread = np.exp(GAIN_SPREAD * rng.normal(size=(len(lengths), len(GAIN_SPREAD))))
     gains = torch.from_numpy(spread.repeat(lengths, axis=0)).float()
@@ -75,11 +71,7 @@ def _kept(trail: Trail, rng: np.random.Generator) -> slice:
     return slice(start, start + LONGEST_TRAIL)
 
 
-def _mirrored(planes: Tensor, facts: Tensor) -> tuple[Tensor, Tensor]:
-    return planes.flip(3) * PLANE_MIRROR, facts @ FACT_MIRROR
-
-
-@numba.njit(cache=True)
+@numba.njit(cache=True, nogil=True)
 def _interleaved(planes: NDArray, gains: NDArray, glimpses: NDArray) -> NDArray[np.float32]:
     """Scaled floats with the planes last, in one pass. PyTorch's four took a tenth of training."""
     count, side, _ = PLANES_SHAPE

@@ -5,9 +5,12 @@ import itertools
 import logging
 import math
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import torch
+from pytorch_optimizer import SOAP
 from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
@@ -15,13 +18,16 @@ from torch.nn.utils.rnn import pad_sequence
 from fallwatch_export.corpus.trails import Trail
 from fallwatch_export.train.body_batches import Batch, batch_of, drawn
 from fallwatch_export.train.body_net import Reader
-from fallwatch_export.train.muon import Muon
 
 log = logging.getLogger(__name__)
 
-BATCH_GLIMPSES = 1600
+# Each has a thread. The result is the same on any number of cores.
+BATCHES_A_STEP = 2
+BATCH_GLIMPSES = 750
+STEP_GLIMPSES = BATCHES_A_STEP * BATCH_GLIMPSES
 SHORT_TRAIL = 100
-CHUNK = 128
+CHUNK, SMALLEST_CHUNK = 128, 16
+DROPOUT = 0.1
 # Of the losses: the fall, the stance, and the sketch, which only helps it to learn the other two.
 LOSS_WEIGHTS = torch.tensor([3.0, 1.0, 3.0])
 # Where the CPU has it, bfloat16 trains the convolutions a third faster; elsewhere, far slower.
@@ -29,8 +35,8 @@ HAS_BFLOAT16 = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 @contextlib.contextmanager
-def _one_thread() -> Iterator[None]:
-    """More gain little on a net this small, and would fight the simulator for its core."""
+def _unthreaded_operations() -> Iterator[None]:
+    """They are too small to share out, and their threads would wait on the simulator's core."""
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
@@ -39,7 +45,7 @@ def _one_thread() -> Iterator[None]:
         torch.set_num_threads(threads)
 
 
-@_one_thread()
+@_unthreaded_operations()
 def fit(
     net: Reader,
     sources: Sequence[Iterator[Trail]],
@@ -49,32 +55,44 @@ def fit(
 ) -> None:
     """Each batch draws equally on every endless source."""
     rng = np.random.default_rng(seed)
-    torch.manual_seed(seed)
-    heads = {net.judge.weight, net.sketch.weight}
-    matrices = [p for p in net.parameters() if p.ndim == 2 and p not in heads]
-    others = [p for p in net.parameters() if all(p is not matrix for matrix in matrices)]
-    muon, adam = Muon(matrices, weight_decay=0.05), torch.optim.Adam(others)
-    recent = np.zeros(len(LOSS_WEIGHTS))
-    for step in range(steps):
-        share = BATCH_GLIMPSES / len(sources)
-        batch = batch_of([trail for each in sources for trail in drawn(each, share)], rng)
-        losses = _losses(net, batch)
-        net.zero_grad()
-        (LOSS_WEIGHTS @ losses).backward()
-        nn.utils.clip_grad_norm_(net.parameters(), 1)
-        now = adam.param_groups[0]["lr"] = rate * min((step + 1) / 50, 1.5 * (1 - step / steps), 1)
-        muon.step(now)
-        adam.step()
-        recent += losses.detach().numpy()
-        if (step + 1) % (every := math.ceil(steps / 10)) == 0:
-            text = "step %d of %d: losses %.4f (fall), %.3f (stance), %.4f (sketch)"
-            log.info(text, step + 1, steps, *recent / every)
-            recent[:] = 0
+    weights = list(net.parameters())
+    matrices, others = ([each for each in weights if each.ndim == axes] for axes in (2, 1))
+    groups = [{"params": matrices, "weight_decay": 0.07}, {"params": others, "weight_decay": 0}]
+    optimiser = SOAP(groups, betas=(0.9, 0.99), precondition_frequency=20)
+    share, recent = BATCH_GLIMPSES / len(sources), np.zeros(len(LOSS_WEIGHTS))
+    with ThreadPoolExecutor(BATCHES_A_STEP, initializer=partial(torch.set_num_threads, 1)) as pool:
+        for step in range(steps):
+            draws = (
+                [trail for source in sources for trail in drawn(source, share)]
+                for _ in range(BATCHES_A_STEP)
+            )
+            lessons = pool.map(partial(_lesson, net), draws, rng.spawn(BATCHES_A_STEP))
+            losses, *gradients = (torch.stack(each).mean(0) for each in zip(*lessons, strict=True))
+            for weight, gradient in zip(weights, gradients, strict=True):
+                weight.grad = gradient
+            nn.utils.clip_grad_norm_(weights, 1)
+            for group in optimiser.param_groups:
+                group["lr"] = rate * min((step + 1) / 50, 1.5 * (1 - step / steps), 1)
+            optimiser.step()
+            recent += losses.numpy()
+            if (step + 1) % (every := math.ceil(steps / 10)) == 0:
+                text = "step %d of %d: losses %.4f (fall), %.3f (stance), %.4f (sketch)"
+                log.info(text, step + 1, steps, *recent / every)
+                recent[:] = 0
 
 
-def _losses(net: Reader, batch: Batch) -> Tensor:
+def _lesson(net: Reader, trails: list[Trail], rng: np.random.Generator) -> list[Tensor]:
+    """The losses, and then the gradient of each of the net's weights."""
+    batch = batch_of(trails, rng)
+    described = _described(net, batch)
+    # PyTorch's dropout has one generator, which the threads would reach in any order.
+    kept = torch.from_numpy(rng.random(described.shape, np.float32) >= DROPOUT)
+    losses = _losses(net, batch, described * kept / (1 - DROPOUT))
+    return [losses.detach(), *torch.autograd.grad(LOSS_WEIGHTS @ losses, list(net.parameters()))]
+
+
+def _losses(net: Reader, batch: Batch, described: Tensor) -> Tensor:
     lengths, *_, fallen, stances, sketches = batch
-    described = functional.dropout(_described(net, batch), 0.1)
     # Short trails are many, and are run apart so that they are not padded to the longest.
     alike = itertools.groupby(described.split(lengths), lambda trail: len(trail) > SHORT_TRAIL)
     recalled = [_recalled(net, list(some)) for _, some in alike]
@@ -92,9 +110,9 @@ def _losses(net: Reader, batch: Batch) -> Tensor:
 
 
 def _described(net: Reader, batch: Batch) -> Tensor:
-    """In chunks of one size, because the convolutions are compiled afresh for each."""
+    """In chunks of a few sizes, because the convolutions are compiled afresh for each."""
     glimpses = torch.arange(len(batch.planes))
-    chunks = functional.pad(glimpses, (0, -len(glimpses) % CHUNK)).split(CHUNK)
+    chunks = functional.pad(glimpses, (0, -len(glimpses) % SMALLEST_CHUNK)).split(CHUNK)
     with torch.autocast("cpu", enabled=HAS_BFLOAT16):
         described = [net.describe(batch.seen(chunk), batch.facts[chunk]) for chunk in chunks]
     return torch.cat(described)[: len(glimpses)]

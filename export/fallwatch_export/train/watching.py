@@ -32,7 +32,8 @@ def train_watching(
         for trail in recorded_trails(clip, recipe.lying_labels, recipe.takes, seed)
     ]
     log.info("watching: learning from %d recorded trails among simulated ones", len(recorded))
-    simulated = refresher(recipe.films, recipe.mixed_films, recipe.look_alikes, seed)
+    counts = recipe.mixed_films, recipe.look_alikes, recipe.awkward_films
+    simulated = refresher(recipe.films, *counts, seed)
     pools = [pool for pool in (recorded, simulated) if pool]
     # Runs from one start stay close enough to be averaged, which evens out the luck of each.
     runs = [_mixed(start, pools, recipe, seed + run) for run in range(recipe.mixed_runs)]
