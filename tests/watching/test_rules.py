@@ -10,7 +10,7 @@ from fallwatch.models.body_net import BodyNet, Stance
 from fallwatch.models.bundle import load_bundle
 from fallwatch.models.identity import SHIPPED_MODEL
 
-HALTS, FALLS, ENDS = 20, 34, 60
+HALTS, FALLS, ENDS = 20, 34, 70
 
 
 def room(seed):
@@ -28,9 +28,10 @@ def picture(tick, then):
     return seen
 
 
-def labels_given(monkeypatch, fall_odds, then, every=1):
+def labels_given(monkeypatch, fall_odds, then, every=1, low_ticks=0):
     def read(*_):
         odds, stance = (fall_odds, Stance.FLOOR) if tick >= FALLS else (-3, Stance.UPRIGHT)
+        stance = Stance.LOW if FALLS <= tick < FALLS + low_ticks else stance
         return odds, [float(each is stance) for each in Stance]
 
     monkeypatch.setattr(BodyNet, "read", read)
@@ -51,8 +52,14 @@ def test_a_track_that_has_not_moved_since_it_stood_has_not_fallen(monkeypatch, t
 
 @pytest.mark.parametrize(("then", "falls"), [("it moves", 0), ("it sinks", 1)])
 def test_a_movement_too_brief_for_a_body_needs_better_odds(monkeypatch, then, falls):
-    labels = labels_given(monkeypatch, 1.5, then)
+    labels = labels_given(monkeypatch, 1.5, then, low_ticks=8)
     assert (labels.count(FALL), labels.count(ON_FLOOR)) == (falls, 1)
+
+
+@pytest.mark.parametrize(("low_ticks", "falls"), [(0, 1), (8, 0)])
+def test_plunging_to_the_floor_is_a_fall_whatever_its_odds(monkeypatch, low_ticks, falls):
+    labels = labels_given(monkeypatch, -3, "it sinks", low_ticks=low_ticks)
+    assert labels == [FALL] * falls + [ON_FLOOR]
 
 
 @pytest.mark.parametrize(("every", "fall_odds", "falls"), [(2, -3, 0), (5, -3, 1), (5, 9, 1)])

@@ -13,6 +13,7 @@ SPARSE_LOOK_TICKS, SPARSE_FALL_TICKS = 4, 60
 STOOD_STILL_TICKS = 8
 QUICKEST_FALL_TICKS = 6  # a bag drops from the hand in less; a body takes longer
 BRIEF_MOVEMENT_DOUBT = 2.0
+PLUNGE_TICKS = 8  # nobody gets from standing to lying this fast on purpose
 FLOOR_TICKS = 15  # on the floor for this long before it is reported
 
 
@@ -94,6 +95,11 @@ class Body:
         if hidden or self._ticks_moved >= QUICKEST_FALL_TICKS:
             return 0
         return BRIEF_MOVEMENT_DOUBT if self._ticks_moved else math.inf
+
+    @property
+    def plunged(self) -> bool:
+        """For a body on the floor: it got there from standing as fast as things fall."""
+        return self.stance_since - self.stood_at <= PLUNGE_TICKS
 
     @property
     def went_down_between_looks(self) -> bool:

@@ -178,7 +178,7 @@ class Watching:
     def _note_lying(self, tracker: Tracker, body: Body) -> list[Event]:
         if self._floor.holds(body):
             return []
-        began = self._implied_fall(body)
+        began = self._implied_fall(tracker, body)
         if began is None and self._repose.covers(body.track):
             return []
         imprint = Imprint(tracker.scene, body.track)
@@ -196,13 +196,14 @@ class Watching:
             body.has_fallen, body.in_bed_at, self._gap = True, None, None
         return events
 
-    def _implied_fall(self, body: Body) -> int | None:
+    def _implied_fall(self, tracker: Tracker, body: Body) -> int | None:
         """When a body now on the floor must have fallen, though no fall was seen."""
         if self._gap is not None and self._gap.hid_descent(body):
             return self._gap.start
         if body.in_bed_at is not None and self._index - body.in_bed_at <= AFTER_BED_TICKS:
             return body.in_bed_at
-        if body.went_down_between_looks and not body.has_fallen:
+        plunged = body.plunged and not body.doubt(tracker.upheaval_at)
+        if (plunged or body.went_down_between_looks) and not body.has_fallen:
             return body.descent_began
         return None
 
