@@ -67,6 +67,7 @@ class Watching:
         self._floor, self._repose = Floor(), Repose()
         self._index = 0
         self._gap: Gap | None = None  # the last gap in the pictures, if someone was up before it
+        self._inferred: Event | None = None  # the last fall that was not the net's own finding
         self.heard_odds = 0.0  # added to the log odds of a fall
         self.person_moved_at: int | None = None
 
@@ -77,7 +78,11 @@ class Watching:
     @property
     def fall_chance(self) -> float:
         seen = [body for body in self._bodies.values() if self._index - body.seen_at <= GAP_TICKS]
-        return logistic(max((body.fall_odds() for body in seen), default=-math.inf))
+        chance = logistic(max((body.fall_odds() for body in seen), default=-math.inf))
+        fall = self._inferred
+        if fall and self._index - fall.emitted * FRAME_RATE < self._spec.decide_ticks:
+            return max(chance, fall.score)
+        return chance
 
     @property
     def posture(self) -> Posture:
@@ -192,7 +197,8 @@ class Watching:
         score = body.stances[Stance.FLOOR]
         events = [self._event(ON_FLOOR, body.stance_since, score)]
         if began is not None:
-            events.insert(0, self._event(FALL, began, score))
+            self._inferred = self._event(FALL, began, score)
+            events.insert(0, self._inferred)
             body.has_fallen, body.in_bed_at, self._gap = True, None, None
         return events
 
