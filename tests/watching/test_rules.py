@@ -28,15 +28,19 @@ def picture(tick, then):
     return seen
 
 
+def watching_with(monkeypatch, read):
+    monkeypatch.setattr(BodyNet, "read", read)
+    bundle = load_bundle(SHIPPED_MODEL)
+    return Watching(bundle.manifest.watching, bundle.tables.under("watching"))
+
+
 def labels_given(monkeypatch, fall_odds, then, every=1, low_ticks=0):
     def read(*_):
         odds, stance = (fall_odds, Stance.FLOOR) if tick >= FALLS else (-3, Stance.UPRIGHT)
         stance = Stance.LOW if FALLS <= tick < FALLS + low_ticks else stance
         return odds, [float(each is stance) for each in Stance]
 
-    monkeypatch.setattr(BodyNet, "read", read)
-    bundle, labels = load_bundle(SHIPPED_MODEL), []
-    watching = Watching(bundle.manifest.watching, bundle.tables.under("watching"))
+    watching, labels = watching_with(monkeypatch, read), []
     for tick in range(ENDS):
         seen = None if tick % every else picture(tick, then)
         labels += [event.label for event in watching.step(Tick(tick, None, seen))]
@@ -65,3 +69,16 @@ def test_plunging_to_the_floor_is_a_fall_whatever_its_odds(monkeypatch, low_tick
 @pytest.mark.parametrize(("every", "fall_odds", "falls"), [(2, -3, 0), (5, -3, 1), (5, 9, 1)])
 def test_reaching_the_floor_in_too_few_pictures_is_one_fall(monkeypatch, every, fall_odds, falls):
     assert labels_given(monkeypatch, fall_odds, "it moves", every) == [FALL] * falls + [ON_FLOOR]
+
+
+def test_a_fall_guessed_from_a_gap_shows_in_the_chance_of_a_fall(monkeypatch):
+    def read(*_):
+        stances = {Stance.LOW: 0.7, Stance.FLOOR: 0.3} if tick >= FALLS else {Stance.UPRIGHT: 1}
+        return -3, [stances.get(each, 0) for each in Stance]
+
+    watching, chances = watching_with(monkeypatch, read), []
+    for tick in range(ENDS):
+        seen = None if HALTS < tick < FALLS else picture(tick, "it sinks")
+        events = watching.step(Tick(tick, None, seen))
+        chances += [watching.fall_chance for event in events if event.label == FALL]
+    assert chances == [pytest.approx(0.5)]

@@ -67,7 +67,7 @@ class Watching:
         self._floor, self._repose = Floor(), Repose()
         self._index = 0
         self._gap: Gap | None = None  # the last gap in the pictures, if someone was up before it
-        self._inferred: Event | None = None  # the last fall that was not the net's own finding
+        self._last_fall: Event | None = None
         self.heard_odds = 0.0  # added to the log odds of a fall
         self.person_moved_at: int | None = None
 
@@ -79,7 +79,7 @@ class Watching:
     def fall_chance(self) -> float:
         seen = [body for body in self._bodies.values() if self._index - body.seen_at <= GAP_TICKS]
         chance = logistic(max((body.fall_odds() for body in seen), default=-math.inf))
-        fall = self._inferred
+        fall = self._last_fall  # which the net's own odds may not show
         if fall and self._index - fall.emitted * FRAME_RATE < self._spec.decide_ticks:
             return max(chance, fall.score)
         return chance
@@ -172,13 +172,12 @@ class Watching:
         imprint = Imprint(tracker.scene, body.track)
         if self._is_restful(*imprint.centre):
             return []
-        body.has_fallen, body.in_bed_at, self._gap = True, None, None
         if not self._floor.holds(body):
             self._floor.add(Lying(body, imprint, self._index, confirmed=False))
         sensed: tuple[Sense, ...] = ("sound", "video") if self.heard_odds > 0 else ("video",)
         # The mean has only just crossed the threshold, so the latest look says more of how sure.
         score = logistic(max(odds, body.last_odds))
-        return [self._event(FALL, body.descent_began, score, sensed)]
+        return [self._fall_of(body, body.descent_began, score, sensed)]
 
     def _note_lying(self, tracker: Tracker, body: Body) -> list[Event]:
         if self._floor.holds(body):
@@ -195,12 +194,8 @@ class Watching:
         if known:
             return []
         score = body.stances[Stance.FLOOR]
-        events = [self._event(ON_FLOOR, body.stance_since, score)]
-        if began is not None:
-            self._inferred = self._event(FALL, began, score)
-            events.insert(0, self._inferred)
-            body.has_fallen, body.in_bed_at, self._gap = True, None, None
-        return events
+        falls = [] if began is None else [self._fall_of(body, began, score)]
+        return [*falls, self._event(ON_FLOOR, body.stance_since, score)]
 
     def _implied_fall(self, tracker: Tracker, body: Body) -> int | None:
         """When a body now on the floor must have fallen, though no fall was seen."""
@@ -212,6 +207,13 @@ class Watching:
         if (plunged or body.went_down_between_looks) and not body.has_fallen:
             return body.descent_began
         return None
+
+    def _fall_of(
+        self, body: Body, start: int, score: float, sensed: tuple[Sense, ...] = ("video",)
+    ) -> Event:
+        body.has_fallen, body.in_bed_at, self._gap = True, None, None
+        self._last_fall = self._event(FALL, start, score, sensed)
+        return self._last_fall
 
     def _event(
         self, label: str, start: int, score: float, sensed: tuple[Sense, ...] = ("video",)
