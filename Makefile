@@ -9,7 +9,7 @@ INSTALL := $(BIN)/python -m pip install --quiet
 SOURCES := pyproject.toml setup.py $(wildcard native/*.* native/api/*)
 TRAINING_SETS := falls fall-sounds household esc50 office-events
 
-.PHONY: demo test test-slow lint bench model image native
+.PHONY: demo test test-slow lint bench model pretrained image native
 
 demo: $(VENV)/.plain
 	$(BIN)/fallwatch demo
@@ -33,6 +33,10 @@ bench: $(VENV)/.dev
 model: $(VENV)/.dev
 	$(BIN)/fallwatch train $(TRAINING_SETS:%="$(FALLWATCH_DATA)/%/labels.csv") \
 	  --recipe home --out edge/fallwatch/shipped
+
+# The weights that `model` starts from, which learn from simulated films alone.
+pretrained: $(VENV)/.dev
+	$(BIN)/python -c "import fallwatch_export.train.pretraining as p; p.resupply()"
 
 # sudo make image BASE=raspios-trixie-arm64-lite.img.xz
 image:

@@ -12,10 +12,12 @@ from fallwatch_export.corpus.labels import read_labels
 from fallwatch_export.corpus.recorded_trails import recorded_trails
 from fallwatch_export.corpus.simulated_trails import simulated_trails
 from fallwatch_export.corpus.smudge import smudged
+from fallwatch_export.recipes.recipe import load_recipe
 from fallwatch_export.recipes.watching import WatchingRecipe
 from fallwatch_export.train.body_batches import batch_of, shuffled
 from fallwatch_export.train.body_fit import fit
 from fallwatch_export.train.body_net import MEMORY_WIDTH, Reader, mirrored
+from fallwatch_export.train.pretraining import SUPPLIED, pretrained
 from fallwatch_export.train.watching import train_watching
 
 TINY = WatchingRecipe(
@@ -78,6 +80,29 @@ def test_training_is_seeded_and_gives_a_net_that_the_board_loads(fall):
     spec, files = train_watching(TINY, [fall], 0)
     Watching(spec, Tables(files))
     assert train_watching(TINY, [fall], 0)[1] == files
+
+
+def test_the_shipped_recipe_starts_from_supplied_weights_that_still_read_the_simulators_films():
+    recipe, net = load_recipe("home"), Reader(0)
+    settings = (
+        recipe.watching.films,
+        recipe.watching.simulated_steps,
+        recipe.watching.simulated_rate,
+    )
+    assert torch.load(SUPPLIED)["settings"] == (*settings, recipe.seed)
+    net.load_state_dict(pretrained(*settings, recipe.seed))
+    trails = simulated_trails(2**31, range(40))
+    odds = [net.follow(torch.tensor(t.planes).float(), torch.tensor(t.facts))[:, 0] for t in trails]
+    called = torch.cat(odds).detach().numpy() > 0
+    truth = np.concatenate([trail.fallen for trail in trails])
+    assert called[truth == 1].mean() > 0.6
+    assert called[truth == 0].mean() < 0.01
+
+
+def test_a_recipe_with_other_settings_learns_from_its_own_films():
+    own = pretrained(TINY.films, TINY.simulated_steps, TINY.simulated_rate, 0)
+    torch.testing.assert_close(own, Reader(0).state_dict(), rtol=0, atol=0.01)
+    assert not torch.equal(own["judge.weight"], Reader(0).judge.weight)
 
 
 def test_a_batch_shows_the_net_each_glimpse_times_its_gains():

@@ -4,9 +4,11 @@ import logging
 from collections import deque
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 from joblib.externals.loky import ProcessPoolExecutor
 
 import fallwatch_export.simulate
@@ -14,6 +16,7 @@ from fallwatch.features import scene, tracks
 from fallwatch_export.corpus import awkward_films, degrade, simulated_trails, trails
 from fallwatch_export.corpus.cache import cached
 from fallwatch_export.corpus.trails import Trail
+from fallwatch_export.recipes.recipe import load_recipe
 from fallwatch_export.simulate.film import Film
 from fallwatch_export.simulate.look_alikes import look_alike
 from fallwatch_export.simulate.script import random_film
@@ -27,11 +30,31 @@ REELS_KEPT = 14
 LOOK_ALIKE_SHARE = 0.1
 REFRESHER_GAPS = 0.25
 SIMULATION = fallwatch_export.simulate, degrade, trails, simulated_trails, scene, tracks
+SUPPLIED = Path(__file__).with_name("pretrained.pt")
+
+Weights = dict[str, torch.Tensor]
+
+
+def pretrained(films: int, steps: int, rate: float, seed: int) -> Weights:
+    """It has seen no recording, so every fold can start from it, and the usual one is supplied."""
+    supplied = torch.load(SUPPLIED)
+    if supplied["settings"] == (films, steps, rate, seed):
+        log.info("watching: starting from the supplied weights")
+        return supplied["weights"]
+    return _taught(films, steps, rate, seed)
+
+
+def resupply() -> None:
+    """For `make pretrained`, after a change to the simulator, the glimpse or the net."""
+    recipe = load_recipe("home")
+    part = recipe.watching
+    assert part is not None
+    settings = part.films, part.simulated_steps, part.simulated_rate, recipe.seed
+    torch.save({"settings": settings, "weights": _taught(*settings)}, SUPPLIED)
 
 
 @cached(*SIMULATION, body_batches, body_fit, body_net)
-def pretrained(films: int, steps: int, rate: float, seed: int) -> dict[str, Any]:
-    """It has seen no recording, so every fold can start from it."""
+def _taught(films: int, steps: int, rate: float, seed: int) -> Weights:
     log.info("watching: learning from %d simulated films", films)
     net = body_net.Reader(seed)
     source = _passing(range(films), steps * body_fit.STEP_GLIMPSES, seed)

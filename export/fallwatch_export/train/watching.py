@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Sequence
 
-from torch import Tensor
 from tqdm import tqdm
 
 from fallwatch.detect.watching import WatchingSpec
@@ -15,11 +14,9 @@ from fallwatch_export.corpus.smudge import smudged
 from fallwatch_export.corpus.trails import Trail
 from fallwatch_export.recipes.watching import WatchingRecipe
 from fallwatch_export.train import body_batches, body_fit, body_net
-from fallwatch_export.train.pretraining import pretrained, refresher
+from fallwatch_export.train.pretraining import Weights, pretrained, refresher
 
 log = logging.getLogger(__name__)
-
-Weights = dict[str, Tensor]
 
 
 def train_watching(
