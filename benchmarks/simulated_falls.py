@@ -17,6 +17,7 @@ from fallwatch.features.tracks import LOOK_TICKS
 from fallwatch.models.bundle import Bundle, load_bundle
 from fallwatch.models.identity import SHIPPED_MODEL
 from fallwatch_export.simulate import daily, falls, seats
+from untaught_acts import UNTAUGHT
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from support.staged import frames, long_lie, long_rest, long_sit, staged
@@ -29,6 +30,7 @@ ACTS = (
     *(falls.leave_chair, falls.slide_off_seat, falls.roll_off_bed),
     *(daily.snatch, daily.crouch, seats.sit, seats.rest),
     *(long_sit, long_rest, long_lie),
+    *UNTAUGHT,
 )
 
 
